@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from minerisk.errors import InputError
 from minerisk.impute import ForestImputer, GapSampler, MCMCImputer, NeighbourImputer
-from minerisk.tracking.codec import decode, encode
+from minerisk.persistence.codec import decode, encode
 
 nan = np.nan
 

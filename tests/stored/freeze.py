@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from minerisk.cli.main import main
+from minerisk.persistence.model_format import FORMAT_VERSION
 from minerisk.tracking import Store
-from minerisk.tracking.model_format import FORMAT_VERSION
 from minerisk.workflows.config import SAMPLES
 from tests import synthetic
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
+from minerisk.persistence.model_format import FORMAT_VERSION
 from minerisk.tracking import Store
-from minerisk.tracking.model_format import FORMAT_VERSION
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))

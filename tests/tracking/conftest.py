@@ -8,7 +8,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from minerisk.tracking import Store, trusted
+from minerisk.persistence import trusted
+from minerisk.tracking import Store
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ParamSchema, ParamSpec
 
 from minerisk.errors import InputError
-from minerisk.tracking.model_format import Model, library_versions, load_model, save_model
+from minerisk.persistence.model_format import Model, library_versions, load_model, save_model
 
 
 def save_pyfunc(model: Model, folder: Path, run_id: str | None = None) -> None:

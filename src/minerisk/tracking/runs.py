@@ -21,8 +21,8 @@ from minerisk.tracking.connection import redact, reporting_faults
 if TYPE_CHECKING:
     from mlflow.entities import Run
 
+    from minerisk.persistence.model_format import Model
     from minerisk.tables.dataset import Source
-    from minerisk.tracking.model_format import Model
     from minerisk.tracking.store import Store
 
 Kind = Literal["train", "score", "compare", "sweep", "imputers", "lock"]
@@ -124,7 +124,7 @@ class ActiveRun:
 
     def log_model(self, model: "Model") -> None:
         """Logs the model as an MLflow pyfunc, which `RunInfo.model_uri` then names."""
-        from minerisk.tracking.model_format import FORMAT_VERSION
+        from minerisk.persistence.model_format import FORMAT_VERSION
         from minerisk.tracking.pyfunc import save_pyfunc
 
         with tempfile.TemporaryDirectory() as folder:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
-    from minerisk.tracking.model_format import Model
+    from minerisk.persistence.model_format import Model
 
 UI_PORT = 5000
 
@@ -188,8 +188,8 @@ class Store:
 
     def load_model(self, reference: str) -> "Model":
         """The model behind `models:/NAME@ALIAS`, `models:/NAME/3`, a name, a run or its URI."""
+        from minerisk.persistence.model_format import load_model
         from minerisk.tracking.catalogue import locate
-        from minerisk.tracking.model_format import load_model
 
         with tempfile.TemporaryDirectory() as scratch:
             return load_model(self._fetch(locate(self, reference), "", Path(scratch)))

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from minerisk.errors import InputError
+from minerisk.persistence.model_format import Model, holds_model, load_model
 from minerisk.tables import Table, match_columns, read_table
 from minerisk.tables.dates import looks_like_dates
 from minerisk.tables.names import counted
 from minerisk.tracking import Store
 from minerisk.tracking.catalogue import only_champion
-from minerisk.tracking.model_format import Model, holds_model, load_model
 
 logger = logging.getLogger(__name__)
 

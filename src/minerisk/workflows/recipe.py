@@ -12,11 +12,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils._param_validation import InvalidParameterError
 
 from minerisk.errors import InputError, SettingError
+from minerisk.persistence.model_format import check_storable
 from minerisk.recipes.fitness import TUNABLE
 from minerisk.recipes.recipe import Budget, Member, Recipe, Tuning
 from minerisk.search.tuner import make_sampler, parse_space
 from minerisk.tables import Dataset
-from minerisk.tracking.model_format import check_storable
 from minerisk.workflows.config import Config, check_keys, require_section, section
 from minerisk.workflows.settings import POSITIVE, check_values, whole
 

@@ -9,13 +9,13 @@ from typing import Any
 from minerisk.arrays import Floats
 from minerisk.estimators import seeded
 from minerisk.impute import MCMCImputer
+from minerisk.persistence.model_format import check_storable
 from minerisk.reports.score.report import write_score_report
 from minerisk.risk.assessment import Assessment, assess
 from minerisk.risk.spec import Columns, RiskSpec, choose_columns
 from minerisk.risk.topsis import BANDS
 from minerisk.tables import DataSpec, Table, load_table, write_table
 from minerisk.tracking import Store
-from minerisk.tracking.model_format import check_storable
 from minerisk.workflows.config import (
     Config,
     check_keys,

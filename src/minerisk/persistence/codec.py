@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from minerisk.errors import InputError
-from minerisk.tracking import trusted
+from minerisk.persistence import trusted
 
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
@@ -118,7 +118,7 @@ class _Encoder:
             raise InputError(
                 f"cannot store {where}: {thing.__module__}.{thing.__name__} is not among the types "
                 "that a model may hold. Choose a scikit-learn or minerisk estimator, or list the "
-                "type in minerisk/tracking/trusted.py."
+                "type in minerisk/persistence/trusted.py."
             )
         return name
 

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from minerisk.errors import InputError
-from minerisk.tracking import codec, trusted
+from minerisk.persistence import codec, trusted
 
 X = np.random.default_rng(0).uniform(1, 2, (45, 6))
 CLASSES = np.argsort(np.argsort(X[:, 0])) // 15

@@ -14,7 +14,7 @@ from pandas.api.types import is_numeric_dtype
 
 from minerisk import __version__
 from minerisk.errors import InputError
-from minerisk.tracking import codec
+from minerisk.persistence import codec
 
 FORMAT_VERSION = 1
 _MANIFEST, _STATE, _ARRAYS = "minerisk.json", "state.json", "arrays.bin"

@@ -7,7 +7,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from minerisk.errors import InputError
-from minerisk.tracking.model_format import load_model, save_model
+from minerisk.persistence.model_format import load_model, save_model
 
 
 @pytest.fixture
