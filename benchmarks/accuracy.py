@@ -33,12 +33,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from minerisk.config.compose import load_config
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import estimates
 from minerisk.evaluation.nested import evaluate
 from minerisk.evaluation.one_split import fit_rows
 from minerisk.recipes.preparation import CategoryEncoder
-from minerisk.workflows.config import load_config
 from minerisk.workflows.train import Job, prepare
 
 MINE_TABLES = {

@@ -17,9 +17,9 @@ import numpy as np
 
 from benchmarks.harness import Timing, show
 from benchmarks.processes import minerisk, python, race, workspace
+from minerisk.config.compose import load_config
 from minerisk.evaluation.metrics import scores
 from minerisk.tracking import Store
-from minerisk.workflows.config import load_config
 from minerisk.workflows.train import prepare, train
 
 MEMBERS, CROWD = 64, 2000

@@ -14,13 +14,12 @@ from sklearn.metrics import ConfusionMatrixDisplay
 
 from benchmarks.harness import Timing, show, side_by_side
 from benchmarks.processes import synthetic_faces, workspace
+from minerisk.config.compose import load_config
 from minerisk.evaluation.nested import evaluate
 from minerisk.evaluation.record import Evaluation
 from minerisk.recipes.predictor import HazardModel
 from minerisk.reports.run.report import write_run_report
-from minerisk.tracking import Store
-from minerisk.workflows import run_record
-from minerisk.workflows.config import load_config
+from minerisk.tracking import Store, run_record
 from minerisk.workflows.train import Job, prepare
 
 FILES = Path("files")

@@ -18,8 +18,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from minerisk.config.locations import SAMPLES
 from minerisk.tracking.server import mlflow_server
-from minerisk.workflows.locations import SAMPLES
 
 SWEEP = ["train", "-m", "model=svm,linear", "imputer=mcmc,mean", "eval.repeats=10"]
 SLURM = "hydra/launcher=submitit_slurm"

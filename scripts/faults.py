@@ -21,10 +21,10 @@ from pathlib import Path
 import psutil
 
 from minerisk.cli.main import main as minerisk
+from minerisk.config.locations import SAMPLES
 from minerisk.errors import InputError
+from minerisk.promotion.registry import Registry
 from minerisk.tracking import Store
-from minerisk.tracking.registry import Registry
-from minerisk.workflows.locations import SAMPLES
 
 RECIPE = ["model=linear", "imputer=mean", "optimizer=none", "eval.repeats=2", "jobs=1"]
 JOBLIB = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]

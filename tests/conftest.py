@@ -35,7 +35,7 @@ def workspace(tmp_path, monkeypatch):
 @pytest.fixture
 def job_for(workspace):
     """Makes the training job for some overrides, on a frame if one is given."""
-    from minerisk.workflows.config import load_config
+    from minerisk.config.compose import load_config
     from minerisk.workflows.train import prepare
 
     def make(*overrides, frame=None):

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from minerisk.evaluation.gate import consistency_check, duel, skill_checks
 from minerisk.evaluation.intervals import estimates
 from minerisk.evaluation.leaderboard import Contender, leaderboard, skills
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.pairs import difference
+from minerisk.promotion.checks import consistency_check, duel, skill_checks
 from tests.evaluation.simulation import DESIGNS, Design, learners
 
 

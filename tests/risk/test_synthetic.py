@@ -1,5 +1,5 @@
+from minerisk.config.compose import SAMPLES
 from minerisk.risk.synthetic import synthetic_sites
-from minerisk.workflows.config import SAMPLES
 
 
 def test_the_bundled_table_is_the_seeded_generators_and_says_that_it_is_synthetic():

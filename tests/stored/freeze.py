@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from minerisk.cli.main import main
+from minerisk.config.compose import SAMPLES
 from minerisk.persistence.model_format import FORMAT_VERSION
 from minerisk.tracking import Store
-from minerisk.workflows.config import SAMPLES
 from tests import synthetic
 
 COMMON = "eval.repeats=6 optimizer.population=4 optimizer.generations=2 jobs=1 data=table"

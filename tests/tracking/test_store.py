@@ -15,8 +15,9 @@ from pathlib import Path
 import pytest
 
 from minerisk.errors import InputError
-from minerisk.tracking import Store, StoreError, database, find_workspace, liveness
+from minerisk.tracking import Store, StoreError, database, liveness
 from minerisk.tracking.connection import redact
+from minerisk.workspace import find_workspace
 
 # Forking spares each of the many processes below two seconds of importing MLflow.
 forking = pytest.mark.skipif(sys.platform != "linux", reason="needs fork")

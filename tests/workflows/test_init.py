@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from minerisk.cli.main import main
-from minerisk.workflows.config import SAMPLES
+from minerisk.config.compose import SAMPLES
 
 REPOSITORY = Path(__file__).parents[2]
 TRAIN = ["train", "data=my_mine", "model=linear", "optimizer=none", "eval.repeats=8", "jobs=1"]

@@ -14,10 +14,10 @@ import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
+from minerisk.config.compose import load_config
 from minerisk.errors import PromotionRefusedError
 from minerisk.tracking import Store
 from minerisk.tracking.server import model_server
-from minerisk.workflows.config import load_config
 from minerisk.workflows.promote import history, promote
 from minerisk.workflows.score import score, score_config
 from minerisk.workflows.train import prepare, train

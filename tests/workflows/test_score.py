@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minerisk.cli.main import main
+from minerisk.config.compose import SAMPLES
 from minerisk.tables import read_table
 from minerisk.tracking import Store
-from minerisk.workflows.config import SAMPLES
 from minerisk.workflows.score import closeness_target, score_config
 
 FACES = (

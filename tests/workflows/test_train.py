@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
+from minerisk.config.compose import SAMPLES
 from minerisk.tracking import Store
-from minerisk.workflows.config import SAMPLES
 
 QUICK = ["eval.repeats=3", "optimizer.population=5", "optimizer.generations=4", "jobs=1"]
 CASES = Path(__file__).parents[1] / "tables" / "files"

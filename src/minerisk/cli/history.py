@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from minerisk.tracking.registry import Event
+    from minerisk.promotion.registry import Event
 
 
 def run(argv: Sequence[str]) -> None:

@@ -25,10 +25,10 @@ def run(argv: list[str]) -> None:
     )
     arguments = parser.parse_args(argv)
 
+    from minerisk.config.compose import load_config
+    from minerisk.config.overrides import with_own_table
     from minerisk.reports.imputers import conclude, overall_table
-    from minerisk.workflows.config import load_config
     from minerisk.workflows.imputers import benchmark_imputers
-    from minerisk.workflows.overrides import with_own_table
 
     overrides = with_own_table(arguments.overrides, "data.path")
     done = benchmark_imputers(load_config("imputers", overrides))

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from omegaconf import DictConfig
 
-    from minerisk.workflows.config import Config
-    from minerisk.workflows.hydra_app import App
-    from minerisk.workflows.sweep.job import Outcome
+    from minerisk.config.compose import Config
+    from minerisk.config.hydra_app import App
+    from minerisk.sweep.job import Outcome
 
 _HELP = """\
 usage: minerisk train [-m] [KEY=VALUE ...]
@@ -49,7 +49,7 @@ def run(argv: Sequence[str]) -> int:
         print(_help())
         return 0
 
-    from minerisk.workflows.hydra_app import App
+    from minerisk.config.hydra_app import App
 
     app = App(argv)
     if (first := app.sweep_config()) is not None:
@@ -61,7 +61,7 @@ def run(argv: Sequence[str]) -> int:
 def _help() -> str:
     from textwrap import fill
 
-    from minerisk.workflows.locations import group_options
+    from minerisk.config.locations import group_options
 
     lines = (
         fill(f"  {group:12}{', '.join(group_options(group))}", 100, subsequent_indent=" " * 14)
@@ -88,7 +88,7 @@ def _progress(fits: Iterable[Any], total: int) -> Iterable[Any]:
 
 def _sweep(app: "App", first: "DictConfig") -> int:
     from minerisk.cli.compare import show
-    from minerisk.workflows.sweep.run import sweep
+    from minerisk.sweep.run import sweep
 
     ended: list[Outcome] = []
 

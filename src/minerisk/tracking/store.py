@@ -22,6 +22,7 @@ from minerisk.tracking import liveness, queries
 from minerisk.tracking.connection import StoreError, connect, redact, reporting_faults
 from minerisk.tracking.lock import server_lock
 from minerisk.tracking.runs import KIND, PARENT, ActiveRun, Kind, RunInfo, as_text, provenance
+from minerisk.workspace import find_workspace
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -30,12 +31,6 @@ if TYPE_CHECKING:
     from minerisk.persistence.model_format import Model
 
 UI_PORT = 5000
-
-
-def find_workspace() -> Path:
-    """The working folder or its nearest parent that has `mlruns/`; else the working folder."""
-    here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if (folder / "mlruns").is_dir()), here)
 
 
 class Store:

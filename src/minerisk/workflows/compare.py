@@ -18,8 +18,7 @@ from minerisk.evaluation.leaderboard import Pair, Standing, leaderboard
 from minerisk.reports.comparison.report import write_comparison
 from minerisk.reports.comparison.text import RankedSet, cautions, findings
 from minerisk.tables.writing import write_table, writing
-from minerisk.tracking import RunInfo, Store
-from minerisk.workflows import run_sets
+from minerisk.tracking import RunInfo, Store, run_sets
 
 logger = logging.getLogger(__name__)
 

@@ -10,6 +10,8 @@ import pandas as pd
 from tqdm import tqdm
 
 from minerisk.arrays import Floats
+from minerisk.config.compose import Config, check_keys, output_folder, require_section, section
+from minerisk.config.recipe import build_step
 from minerisk.impute.benchmark import ImputerComparison, compare_imputers
 from minerisk.recipes.preparation import CategoryEncoder
 from minerisk.reports.imputers import write_imputer_report
@@ -25,9 +27,7 @@ from minerisk.tables import (
 )
 from minerisk.tables.names import quoted
 from minerisk.tracking import Store
-from minerisk.workflows.config import Config, check_keys, output_folder, require_section, section
-from minerisk.workflows.outputs import run_files
-from minerisk.workflows.recipe import build_step
+from minerisk.tracking.outputs import run_files
 from minerisk.workflows.train import FORMULA_TARGET
 
 _SETTINGS = ("hide", "repeats", "seed")

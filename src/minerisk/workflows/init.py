@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from minerisk.config.locations import SAMPLES
 from minerisk.errors import InputError
-from minerisk.workflows.locations import SAMPLES
 
 TEMPLATE = SAMPLES.with_name("workspace_template")
 _IGNORED = ("/outputs/", "/mlruns/*", "!/mlruns/.gitkeep")

@@ -4,11 +4,11 @@ import logging
 from dataclasses import dataclass
 
 from minerisk.errors import InputError, PromotionRefusedError
-from minerisk.evaluation.gate import Check
 from minerisk.evaluation.leaderboard import best_first
-from minerisk.tracking import RunInfo, Store
-from minerisk.tracking.registry import LONGEST_REASON, Event, Registry, model_names, usable_name
-from minerisk.workflows import gate, run_sets
+from minerisk.promotion import gate
+from minerisk.promotion.checks import Check
+from minerisk.promotion.registry import LONGEST_REASON, Event, Registry, model_names, usable_name
+from minerisk.tracking import RunInfo, Store, run_sets
 
 logger = logging.getLogger(__name__)
 

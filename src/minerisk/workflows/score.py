@@ -7,6 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from minerisk.arrays import Floats
+from minerisk.config.compose import (
+    Config,
+    check_keys,
+    load_config,
+    output_folder,
+    section,
+)
+from minerisk.config.overrides import with_own_table
+from minerisk.config.recipe import build_step
+from minerisk.config.settings import check_values, whole
 from minerisk.estimators import seeded
 from minerisk.impute import MCMCImputer
 from minerisk.persistence.model_format import check_storable
@@ -16,17 +26,7 @@ from minerisk.risk.spec import Columns, RiskSpec, choose_columns
 from minerisk.risk.topsis import BANDS
 from minerisk.tables import DataSpec, Table, load_table, write_table
 from minerisk.tracking import Store
-from minerisk.workflows.config import (
-    Config,
-    check_keys,
-    load_config,
-    output_folder,
-    section,
-)
-from minerisk.workflows.outputs import parameters, run_files
-from minerisk.workflows.overrides import with_own_table
-from minerisk.workflows.recipe import build_step
-from minerisk.workflows.settings import check_values, whole
+from minerisk.tracking.outputs import parameters, run_files
 
 logger = logging.getLogger(__name__)
 

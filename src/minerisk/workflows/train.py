@@ -7,6 +7,9 @@ from pathlib import Path
 
 from sklearn.utils._param_validation import InvalidParameterError
 
+from minerisk.config.compose import Config, output_folder, section
+from minerisk.config.recipe import build_recipe
+from minerisk.config.settings import check_settings
 from minerisk.errors import InputError, SettingError
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.nested import Progress, evaluate
@@ -18,13 +21,10 @@ from minerisk.recipes.recipe import Recipe
 from minerisk.reports.run.report import write_run_report
 from minerisk.search.tuner import save_study
 from minerisk.tables import Dataset, DataSpec, build_dataset, load_table
-from minerisk.tracking import Store, find_workspace
-from minerisk.workflows import run_record
-from minerisk.workflows.config import Config, output_folder, section
-from minerisk.workflows.outputs import run_files
-from minerisk.workflows.recipe import build_recipe
-from minerisk.workflows.settings import check_settings
-from minerisk.workflows.versioning import versioning_notice
+from minerisk.tracking import Store, run_record
+from minerisk.tracking.outputs import run_files
+from minerisk.tracking.versioning import versioning_notice
+from minerisk.workspace import find_workspace
 
 FORMULA_TARGET = "topsis_closeness"
 """As `data.target`, it stands for the closeness under the `risk` settings."""

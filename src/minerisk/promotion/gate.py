@@ -6,13 +6,12 @@ from datetime import datetime
 import yaml
 
 from minerisk.errors import InputError
-from minerisk.evaluation.gate import Check, consistency_check, duel, skill_checks
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.leaderboard import skills
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.metrics import describe
-from minerisk.tracking import RunInfo, Store
-from minerisk.workflows import run_sets
+from minerisk.promotion.checks import Check, consistency_check, duel, skill_checks
+from minerisk.tracking import RunInfo, Store, run_sets
 
 _INPUTS = ("columns", "ignore", "window")
 

@@ -12,7 +12,7 @@ from typing import Any
 from unittest.mock import patch
 
 from minerisk.errors import InputError
-from minerisk.workflows.sweep.job import Task
+from minerisk.sweep.job import Task
 
 logger = logging.getLogger(__name__)
 

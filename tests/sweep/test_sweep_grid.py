@@ -3,14 +3,14 @@ from pathlib import Path
 import pytest
 from joblib import cpu_count
 
-from minerisk.workflows.config import load_config
-from minerisk.workflows.hydra_app import App
-from minerisk.workflows.locations import SAMPLES
-from minerisk.workflows.sweep import resume
-from minerisk.workflows.sweep.check import check_jobs
-from minerisk.workflows.sweep.grid import grid
-from minerisk.workflows.sweep.launch import Launcher
-from minerisk.workflows.sweep.resume import fingerprint
+from minerisk.config.compose import load_config
+from minerisk.config.hydra_app import App
+from minerisk.config.locations import SAMPLES
+from minerisk.sweep import resume
+from minerisk.sweep.check import check_jobs
+from minerisk.sweep.grid import grid
+from minerisk.sweep.launch import Launcher
+from minerisk.sweep.resume import fingerprint
 
 pytestmark = pytest.mark.usefixtures("workspace")
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from minerisk.tracking import find_workspace
+from minerisk.workspace import find_workspace
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 SAMPLES = _PACKAGE / "samples"

@@ -11,14 +11,14 @@ from hydra.utils import get_object, instantiate
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils._param_validation import InvalidParameterError
 
+from minerisk.config.compose import Config, check_keys, require_section, section
+from minerisk.config.settings import POSITIVE, check_values, whole
 from minerisk.errors import InputError, SettingError
 from minerisk.persistence.model_format import check_storable
 from minerisk.recipes.fitness import TUNABLE
 from minerisk.recipes.recipe import Budget, Member, Recipe, Tuning
 from minerisk.search.tuner import make_sampler, parse_space
 from minerisk.tables import Dataset
-from minerisk.workflows.config import Config, check_keys, require_section, section
-from minerisk.workflows.settings import POSITIVE, check_values, whole
 
 _BUDGET = {"population": whole(2), "generations": whole(1), "rows": whole(1), "power": POSITIVE}
 _LIMITS = {"max_rows": whole(10, or_null=True), "only_up_to": whole(1, or_null=True)}

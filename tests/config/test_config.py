@@ -4,9 +4,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
+from minerisk.config.compose import BUILT_IN, load_config
+from minerisk.config.overrides import quote_override, quote_text
 from minerisk.errors import InputError
-from minerisk.workflows.config import BUILT_IN, load_config
-from minerisk.workflows.overrides import quote_override, quote_text
 
 OPTIONS = [
     f"{group}={path.stem}"

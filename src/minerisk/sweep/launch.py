@@ -8,12 +8,12 @@ from hydra.types import HydraContext
 from joblib import effective_n_jobs, parallel_config
 from omegaconf import DictConfig
 
-from minerisk.workflows.hydra_app import raise_first_failure
-from minerisk.workflows.overrides import quote_text
-from minerisk.workflows.settings import CORES, check_values, whole
-from minerisk.workflows.sweep.cluster import check_cluster, waiting_for_all
-from minerisk.workflows.sweep.grid import sweep_folder
-from minerisk.workflows.sweep.job import Task, raise_if_interrupted
+from minerisk.config.hydra_app import raise_first_failure
+from minerisk.config.overrides import quote_text
+from minerisk.config.settings import CORES, check_values, whole
+from minerisk.sweep.cluster import check_cluster, waiting_for_all
+from minerisk.sweep.grid import sweep_folder
+from minerisk.sweep.job import Task, raise_if_interrupted
 
 _JOBLIB, _SLURM, _LOCAL = "JoblibLauncher", "SlurmLauncher", "LocalLauncher"
 

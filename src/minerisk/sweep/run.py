@@ -10,16 +10,16 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
+from minerisk.config.compose import output_folder
+from minerisk.config.hydra_app import App
 from minerisk.errors import InputError
+from minerisk.sweep.check import check_jobs
+from minerisk.sweep.grid import Cell, grid
+from minerisk.sweep.job import ERROR_FILE, Outcome, Task
+from minerisk.sweep.launch import Launcher
+from minerisk.sweep.resume import finished_before, restore_files
 from minerisk.tracking import ActiveRun, RunInfo, Store
 from minerisk.workflows.compare import Comparison, compare
-from minerisk.workflows.config import output_folder
-from minerisk.workflows.hydra_app import App
-from minerisk.workflows.sweep.check import check_jobs
-from minerisk.workflows.sweep.grid import Cell, grid
-from minerisk.workflows.sweep.job import ERROR_FILE, Outcome, Task
-from minerisk.workflows.sweep.launch import Launcher
-from minerisk.workflows.sweep.resume import finished_before, restore_files
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from minerisk.errors import InputError
-from minerisk.evaluation.gate import Check
+from minerisk.promotion.checks import Check
 from minerisk.tracking import queries
 from minerisk.tracking.catalogue import CHAMPION
 from minerisk.tracking.runs import RunInfo, current_user

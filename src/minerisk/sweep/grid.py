@@ -9,10 +9,10 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
+from minerisk.config.compose import Config, config_errors
+from minerisk.config.hydra_app import App
+from minerisk.config.settings import check_settings
 from minerisk.errors import InputError
-from minerisk.workflows.config import Config, config_errors
-from minerisk.workflows.hydra_app import App
-from minerisk.workflows.settings import check_settings
 
 # Windows limits a whole path to 260 characters.
 _LONGEST_FOLDER, _LONGEST_VALUE = 100, 30

@@ -14,10 +14,10 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from minerisk.config.locations import BUILT_IN, SAMPLES
+from minerisk.config.overrides import quote_override, quote_text
 from minerisk.errors import InputError
-from minerisk.tracking import find_workspace
-from minerisk.workflows.locations import BUILT_IN, SAMPLES
-from minerisk.workflows.overrides import quote_override, quote_text
+from minerisk.workspace import find_workspace
 
 Config = dict[str, Any]
 """A resolved config as plain data. `choices` holds the option chosen in each group."""

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
+from minerisk.config.recipe import try_settings
 from minerisk.recipes.recipe import Member
-from minerisk.workflows.recipe import try_settings
-from minerisk.workflows.sweep.grid import Cell, naming
+from minerisk.sweep.grid import Cell, naming
 from minerisk.workflows.train import Job, prepare
 
 logger = logging.getLogger(__name__)

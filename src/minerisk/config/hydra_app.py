@@ -23,10 +23,10 @@ from hydra.errors import HydraException
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
+from minerisk.config.compose import Config, config_errors, resolve, workspace_options
+from minerisk.config.locations import BUILT_IN
+from minerisk.config.overrides import quote_override, with_own_table
 from minerisk.errors import InputError
-from minerisk.workflows.config import Config, config_errors, resolve, workspace_options
-from minerisk.workflows.locations import BUILT_IN
-from minerisk.workflows.overrides import quote_override, with_own_table
 
 _VERSION_BASE = "1.3"
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from minerisk.config.compose import Config, check_keys
 from minerisk.errors import InputError
-from minerisk.workflows.config import Config, check_keys
 
 Rule = tuple[Callable[[Any], bool], str]
 

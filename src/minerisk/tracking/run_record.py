@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from minerisk.config.compose import Config
 from minerisk.evaluation.record import Evaluation
 from minerisk.recipes.fitness import loss_as_metric
 from minerisk.recipes.forecaster import Forecast
 from minerisk.recipes.predictor import forecast_columns
 from minerisk.recipes.recipe import Recipe
 from minerisk.tables import write_table
-from minerisk.tracking import ActiveRun
-from minerisk.workflows import outputs
-from minerisk.workflows.config import Config
+from minerisk.tracking import ActiveRun, outputs
 
 CURVE_POINTS = 50
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from minerisk.cli.main import main
+from minerisk.sweep import job as sweep_job
 from minerisk.tracking import Store
-from minerisk.workflows.sweep import job as sweep_job
 from scripts import faults
 
 CHEAP = [
@@ -125,7 +125,7 @@ def test_joblib_outlives_a_workers_death_and_predicts_as_a_serial_sweep_does(
                 os._exit(9)
             return super()._run(cell)
 
-    monkeypatch.setattr("minerisk.workflows.sweep.run.Task", Fatal)
+    monkeypatch.setattr("minerisk.sweep.run.Task", Fatal)
     words = ["features=group4,grey", "hydra/launcher=joblib", "jobs=2", "rerun=true", "output=out"]
     assert main([*SWEEP, *words]) == 1
     assert "features=group4: its process died" in capsys.readouterr().err.splitlines()[-1]

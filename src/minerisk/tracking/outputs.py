@@ -10,11 +10,11 @@ from typing import Any
 
 import yaml
 
+from minerisk.config.compose import Config, output_folder
 from minerisk.errors import InputError
 from minerisk.tables import Source
 from minerisk.tables.writing import writing
 from minerisk.tracking import ActiveRun
-from minerisk.workflows.config import Config, output_folder
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from minerisk.config.compose import Config
 from minerisk.tracking import RunInfo, Store
-from minerisk.workflows.config import Config
 
 FINGERPRINT = "fingerprint"
 _LIBRARIES = "cmaes numba numpy optuna pandas pytorch-lightning scikit-learn scipy torch"
