@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minerisk.errors import InputError
-from minerisk.tables import grid, match_columns, read_cells, read_table
+from minerisk.tables import match_columns, read_cells, read_table
+from minerisk.tables.reading import grid
 
 HEADER = "site,gas,depth,hazard\n"
 ROWS = "001,7.5,350,None\n002,8.25,,Slight\n003,13.5,410,None\n004,9.5,380,Slight\n"

@@ -10,10 +10,10 @@ import numpy as np
 from minerisk.errors import InputError
 from minerisk.risk.ahp import AHPWeights, ahp_weights
 from minerisk.tables import Cells, Source, read_cells
-from minerisk.tables.grid import Cell, cell_text
+from minerisk.tables.cells.numbers import is_gap
 from minerisk.tables.names import find_column, in_lines, name_key, quoted
-from minerisk.tables.numbers import is_gap
-from minerisk.tables.workbook import visible_sheets
+from minerisk.tables.reading.grid import Cell, cell_text
+from minerisk.tables.reading.workbook import visible_sheets
 
 _HEADER_ROWS, _MOST_ROWS = 20, 200
 _NUMBER = r"-?\d*[.,]?\d+(?:[eE][-+]?\d+)?"

@@ -10,9 +10,9 @@ from minerisk.risk.judgements import Expert, read_judgements
 from minerisk.risk.topsis import checked_cuts
 from minerisk.risk.weights import COMBINATIONS, WEIGHTINGS, choose
 from minerisk.tables import DataSpec, Indicators, Table, choose_indicators, match_columns
-from minerisk.tables.grid import cell_text
 from minerisk.tables.indicators import column_roles
 from minerisk.tables.names import find_column, quoted
+from minerisk.tables.reading.grid import cell_text
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from minerisk.errors import InputError
-from minerisk.tables.grid import cell_text
+from minerisk.tables.reading.grid import cell_text
 from minerisk.tables.schema import Task
 from minerisk.tables.table import Table, check_reading_options, read_table
 

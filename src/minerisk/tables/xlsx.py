@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.errors import InputError
-from minerisk.tables.numbers import as_text
+from minerisk.tables.cells.numbers import as_text
 from minerisk.tables.table import arrow_column
 
 EXCEL_ROWS = 1_048_576

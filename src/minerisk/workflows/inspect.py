@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from minerisk.tables import Table, duplicate_rows, extreme_cells
-from minerisk.tables.grid import cell_text
+from minerisk.tables.reading.grid import cell_text
 from minerisk.tables.target import are_grades
 
 _MOST_CLASSES = 12

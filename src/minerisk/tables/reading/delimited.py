@@ -15,8 +15,8 @@ import pyarrow.csv as arrow_csv
 
 from minerisk.errors import InputError
 from minerisk.tables.dataset import Source
-from minerisk.tables.grid import TOP_ROWS, Body, Cell, Grid, check_size
 from minerisk.tables.names import option
+from minerisk.tables.reading.grid import TOP_ROWS, Body, Cell, Grid, check_size
 
 # From the likeliest. A table has too few words to rank encodings by.
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252", "cp1251"]

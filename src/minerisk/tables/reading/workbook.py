@@ -18,7 +18,8 @@ from python_calamine import (
 
 from minerisk.errors import InputError
 from minerisk.tables.dataset import Source
-from minerisk.tables.grid import (
+from minerisk.tables.names import label_key, option, quoted
+from minerisk.tables.reading.grid import (
     MAX_BYTES,
     MAX_CELLS,
     TOP_ROWS,
@@ -28,7 +29,6 @@ from minerisk.tables.grid import (
     check_size,
     column_of,
 )
-from minerisk.tables.names import label_key, option, quoted
 
 
 def read_workbook(data: bytes, source: Source, decimal: str | None) -> Grid:

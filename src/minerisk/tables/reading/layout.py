@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Ints
 from minerisk.errors import InputError
+from minerisk.tables.cells.numbers import flags, is_measurement, read_numbers
 from minerisk.tables.dataset import Source
-from minerisk.tables.grid import Grid, cell_text
-from minerisk.tables.header import Header, find_header
 from minerisk.tables.names import counted, label_key, listed, tidy
-from minerisk.tables.numbers import flags, is_measurement, read_numbers
+from minerisk.tables.reading.grid import Grid, cell_text
+from minerisk.tables.reading.header import Header, find_header
 
 _SUBTOTALS = ("小计", "合计", "总计", "Subtotal", "Total", "TOTAL", "total")
 _SUMMARY = re.compile(

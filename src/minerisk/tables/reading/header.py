@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from minerisk.errors import InputError
-from minerisk.tables.dates import DATE
-from minerisk.tables.grid import TOP_ROWS, Grid, cell_text, check_size
+from minerisk.tables.cells.dates import DATE
+from minerisk.tables.cells.numbers import UNITS, is_gap, is_measurement
 from minerisk.tables.names import option, tidy
-from minerisk.tables.numbers import UNITS, is_gap, is_measurement
+from minerisk.tables.reading.grid import TOP_ROWS, Grid, cell_text, check_size
 
 _TYPES = (
     r"(var)?char|decimal|numeric|number|(big|tiny)?int(eger)?|float|double|text|string|date(time)?"
