@@ -3,10 +3,10 @@ from pathlib import Path
 
 import minerisk
 
-LAYERS = (
-    "cli workflows tracking reports evaluation recipes models search impute features risk tables"
-)
-OWNERS = {"mlflow": {"tracking"}, "hydra": {"cli", "workflows"}, "omegaconf": {"cli", "workflows"}}
+LAYERS = """cli sweep workflows promotion api tracking config reports persistence evaluation recipes
+models search impute features risk tables"""
+HYDRA_USERS = {"cli", "sweep", "config"}
+OWNERS = {"mlflow": {"tracking", "promotion"}, "hydra": HYDRA_USERS, "omegaconf": HYDRA_USERS}
 
 
 def imports():

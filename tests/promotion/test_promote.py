@@ -11,7 +11,7 @@ from minerisk.errors import InputError, PromotionRefusedError
 from minerisk.tracking import Store, StoreError
 from minerisk.tracking.queries import local_path
 from minerisk.workflows.promote import history, promote, rollback
-from tests.tracking.conftest import doubler  # noqa: F401
+from tests.persistence.conftest import doubler  # noqa: F401
 from tests.workflows.logged_runs import good_fair_poor, log_run, log_sweep
 
 GOOD, FAIR, POOR = good_fair_poor()

@@ -132,7 +132,7 @@ def test_a_fingerprint_follows_config_contents_and_code_but_not_places(workspace
 
 
 def test_an_uncommitted_edit_changes_the_code_version(workspace, monkeypatch):
-    module = workspace / "workflows" / "sweep" / "resume.py"
+    module = workspace / "sweep" / "resume.py"
     monkeypatch.setattr(resume, "__file__", str(module))
     versions = []
     for source in (b"a = 1\n", b"a = 1\r\n", b"a = 2\n"):

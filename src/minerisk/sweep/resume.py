@@ -28,7 +28,7 @@ def fingerprint(config: Config) -> str:
 @cache
 def code_version() -> str:
     """A hash of the package's source as it lies on disk, and of the libraries that compute."""
-    package = Path(__file__).parents[2]
+    package = Path(__file__).parents[1]
     digest = hashlib.sha256(" ".join(map(version, _LIBRARIES.split())).encode())
     for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
         digest.update(name.encode() + (package / name).read_bytes().replace(b"\r\n", b"\n"))
