@@ -2,8 +2,8 @@
 
 from minerisk.cli.terminal import format_table
 from minerisk.evaluation.metrics import describe
+from minerisk.prose import counted
 from minerisk.reports.run.numbers import interval, reference_labels, score
-from minerisk.tables.names import counted
 from minerisk.workflows.train import Trained
 
 _SHOWN = {

@@ -8,11 +8,11 @@ from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.splits import Splitter
+from minerisk.prose import counted
 from minerisk.recipes.conformal import Intervals, rows_needed
 from minerisk.recipes.fitting import Split
 from minerisk.recipes.forecaster import Forecaster
 from minerisk.recipes.recipe import Recipe
-from minerisk.tables.names import counted
 
 COVERAGE_TOLERANCE = 0.02
 

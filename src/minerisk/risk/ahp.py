@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.prose import in_lines
 from minerisk.risk.weights import normalised
-from minerisk.tables.names import in_lines
 
 CONSISTENCY_LIMIT = 0.1
 # Saaty's classic table for 3 to 9 criteria, then his 2005 table up to 15.

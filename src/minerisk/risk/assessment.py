@@ -10,6 +10,7 @@ import pandas as pd
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.prose import listed, quoted
 from minerisk.risk.judgements import Expert
 from minerisk.risk.model import SiteModel
 from minerisk.risk.ranks import RankStability, rank_sites, rank_stability
@@ -17,7 +18,6 @@ from minerisk.risk.spec import Columns, RiskSpec, pooled_for
 from minerisk.risk.topsis import TopsisScorer
 from minerisk.risk.weights import anti_entropy, entropy, shares
 from minerisk.tables import Source, Table, duplicate_rows, extreme_cells, row_ids, to_numbers
-from minerisk.tables.names import listed, quoted
 
 _SETS_SCALE = "An extreme value sets the scale on which every site is scored."
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from minerisk.errors import InputError
+from minerisk.prose import in_lines, quoted
 from minerisk.risk.ahp import AHPWeights, ahp_weights
 from minerisk.tables import Cells, Source, read_cells
 from minerisk.tables.cells.numbers import is_gap
-from minerisk.tables.names import find_column, in_lines, name_key, quoted
+from minerisk.tables.names import find_column, name_key
 from minerisk.tables.reading.grid import Cell, cell_text
 from minerisk.tables.reading.workbook import visible_sheets
 

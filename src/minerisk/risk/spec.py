@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.prose import quoted
 from minerisk.risk.ahp import pool_judgements
 from minerisk.risk.judgements import Expert, read_judgements
 from minerisk.risk.topsis import checked_cuts
 from minerisk.risk.weights import COMBINATIONS, WEIGHTINGS, choose
 from minerisk.tables import DataSpec, Indicators, Table, choose_indicators, match_columns
 from minerisk.tables.indicators import column_roles
-from minerisk.tables.names import find_column, quoted
+from minerisk.tables.names import find_column
 from minerisk.tables.reading.grid import cell_text
 
 

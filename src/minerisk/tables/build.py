@@ -6,13 +6,13 @@ import numpy as np
 
 from minerisk.arrays import Floats, Ints
 from minerisk.errors import InputError
+from minerisk.prose import counted, listed, quoted
 from minerisk.tables.cells.labels import code_labels
 from minerisk.tables.checks import describe_twins, extreme_cells, find_twins, target_copies
 from minerisk.tables.dataset import Dataset
 from minerisk.tables.drift import describe_drift
 from minerisk.tables.indicators import choose_indicators, column_for, column_roles, row_ids
 from minerisk.tables.inputs import encode, to_groups
-from minerisk.tables.names import counted, listed, quoted
 from minerisk.tables.schema import Schema
 from minerisk.tables.series import MAX_FILL_ROWS, Timeline, runs_backwards
 from minerisk.tables.spec import DataSpec, load_table

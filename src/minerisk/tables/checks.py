@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.arrays import Floats, Ints
-from minerisk.tables.names import counted, listed
+from minerisk.prose import counted, listed
 from minerisk.tables.table import Table
 
 _SAMPLE = 20_000

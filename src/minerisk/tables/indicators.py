@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from minerisk.errors import InputError
+from minerisk.prose import quoted
 from minerisk.tables.cells.dates import CLOCK, DATE, looks_like_dates
 from minerisk.tables.cells.numbers import as_text
 from minerisk.tables.drift import is_sorted
 from minerisk.tables.identifiers import follows_rows, is_counter, is_id_name
-from minerisk.tables.names import match_columns, quoted
+from minerisk.tables.names import match_columns
 from minerisk.tables.spec import DataSpec
 from minerisk.tables.table import Table, arrow_column
 from minerisk.tables.target import are_grades

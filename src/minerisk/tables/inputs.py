@@ -8,10 +8,11 @@ import pandas as pd
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.errors import InputError
+from minerisk.prose import counted, listed
 from minerisk.tables.cells.dates import looks_like_dates, read_dates
 from minerisk.tables.cells.labels import code_labels, read_labels
 from minerisk.tables.cells.numbers import is_number_type, read_numbers
-from minerisk.tables.names import counted, listed, match_columns
+from minerisk.tables.names import match_columns
 from minerisk.tables.reading.grid import cell_text
 from minerisk.tables.schema import Schema
 from minerisk.tables.series import Timeline, runs_backwards

@@ -1,10 +1,11 @@
-"""Matching column names and labels however they were typed, and naming things in messages."""
+"""Matching column names and labels however they were typed."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from minerisk.errors import InputError
+from minerisk.prose import quoted
 
 _INVISIBLE = re.compile(r"[\s\x00\u200b\u200e\u200f\u2060\ufeff]+")
 _JOINERS = re.compile(r"_|(?<=[^\W\d])-(?=[^\W\d])")
@@ -55,27 +56,6 @@ def match_columns(
     if twice := [str(column) for column in found if present.count(str(column)) > 1]:
         raise InputError(f"{where} has more than one column {quoted(twice)}. Keep one.")
     return [column for column in found if column is not None]
-
-
-def listed(items: Iterable[object], limit: int = 8) -> str:
-    """The first few items, and how many more there are."""
-    items = list(items)
-    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(map(str, items[:limit])) + more
-
-
-def in_lines(first: Sequence[str], total: int) -> str:
-    """The first few of `total` items, each indented on a new line, and how many more there are."""
-    more = [f"and {total - len(first):,} more"] if total > len(first) else []
-    return "".join(f"\n  {line}" for line in (*first, *more))
-
-
-def quoted(names: Iterable[object], limit: int = 12) -> str:
-    return listed((f"'{name}'" for name in names), limit)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def option(key: str, value: str) -> str:

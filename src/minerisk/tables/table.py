@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 
 from minerisk.arrays import Ints
 from minerisk.errors import InputError
+from minerisk.prose import counted, in_lines
 from minerisk.tables.cells.dates import looks_like_dates, read_dates, serial_dates
 from minerisk.tables.cells.labels import are_codes, read_labels
 from minerisk.tables.cells.numbers import Numbers, as_text, is_number_type, read_numbers
 from minerisk.tables.dataset import Source
 from minerisk.tables.identifiers import is_counter, is_id_name
-from minerisk.tables.names import counted, find_column, in_lines, option
+from minerisk.tables.names import find_column, option
 from minerisk.tables.reading.files import open_grid
 from minerisk.tables.reading.grid import column_of
 from minerisk.tables.reading.layout import Layout, lay_out

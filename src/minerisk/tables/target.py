@@ -7,9 +7,10 @@ import pandas as pd
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.prose import counted, listed, quoted
 from minerisk.tables.cells.labels import code_labels
 from minerisk.tables.cells.numbers import read_numbers
-from minerisk.tables.names import counted, label_key, listed, quoted
+from minerisk.tables.names import label_key
 from minerisk.tables.reading.grid import cell_text
 from minerisk.tables.schema import Task
 from minerisk.tables.spec import DataSpec

@@ -13,6 +13,7 @@ from minerisk.arrays import Floats
 from minerisk.config.compose import Config, check_keys, output_folder, require_section, section
 from minerisk.config.recipe import build_step
 from minerisk.impute.benchmark import ImputerComparison, compare_imputers
+from minerisk.prose import quoted
 from minerisk.recipes.preparation import CategoryEncoder
 from minerisk.reports.imputers import write_imputer_report
 from minerisk.tables import (
@@ -25,7 +26,6 @@ from minerisk.tables import (
     load_table,
     write_table,
 )
-from minerisk.tables.names import quoted
 from minerisk.tracking import Store
 from minerisk.tracking.outputs import run_files
 from minerisk.workflows.train import FORMULA_TARGET

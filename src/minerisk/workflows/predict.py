@@ -9,9 +9,9 @@ import pandas as pd
 
 from minerisk.errors import InputError
 from minerisk.persistence.model_format import Model, holds_model, load_model
+from minerisk.prose import counted
 from minerisk.tables import Table, match_columns, read_table
 from minerisk.tables.cells.dates import looks_like_dates
-from minerisk.tables.names import counted
 from minerisk.tracking import Store
 from minerisk.tracking.catalogue import only_champion
 

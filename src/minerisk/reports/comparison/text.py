@@ -7,8 +7,8 @@ from minerisk.evaluation.leaderboard import ALL_PAIRS_UP_TO, Leaderboard, Standi
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.pairs import REFERENCES
 from minerisk.evaluation.phrases import capital, format_p, number, p_phrase
+from minerisk.prose import counted
 from minerisk.reports.page import Table
-from minerisk.tables.names import counted
 
 _MOST_NAMED = 5
 

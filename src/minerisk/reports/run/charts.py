@@ -10,6 +10,7 @@ from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.phrases import capital
 from minerisk.evaluation.record import Evaluation
+from minerisk.prose import counted
 from minerisk.reports.canvas import (
     BLUE,
     GREY,
@@ -24,7 +25,6 @@ from minerisk.reports.canvas import (
 )
 from minerisk.reports.page import Chart
 from minerisk.reports.run.numbers import reference_labels
-from minerisk.tables.names import counted
 
 _LONGEST_LABEL = 40
 _MOST_CLASSES_COUNTED = 15

@@ -12,10 +12,10 @@ from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.pairs import REFERENCES, difference
 from minerisk.evaluation.phrases import capital, p_phrase
 from minerisk.evaluation.record import Evaluation
+from minerisk.prose import counted
 from minerisk.reports.page import Conclusion
 from minerisk.reports.run.numbers import interval, reference_labels, score
 from minerisk.tables.dataset import Dataset
-from minerisk.tables.names import counted
 
 
 def conclusion(evaluation: Evaluation, losses: Losses, *, formula: bool) -> Conclusion:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from minerisk.evaluation.record import Evaluation
+from minerisk.prose import counted, listed
 from minerisk.reports.run.conclusion import is_synthetic
-from minerisk.tables.names import counted, listed
 
 # Each is explained if the run has the reference or the score that is its key.
 _TERMS = {

@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 
 from minerisk.arrays import Floats
 from minerisk.evaluation.record import Evaluation
+from minerisk.prose import counted
 from minerisk.recipes.fitness import loss_as_metric
 from minerisk.reports.canvas import BLUE, GREY, INK, ORANGE, canvas, label_rows, legend
 from minerisk.reports.page import Chart
 from minerisk.reports.run.charts import extremes, short
-from minerisk.tables.names import counted
 
 _MOST_COLUMNS = 20
 _LOSSES = {"brier": "Brier score", "mae": "MAE in standard deviations of the target"}

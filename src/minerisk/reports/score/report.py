@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from minerisk.prose import listed
 from minerisk.reports.page import Block, Conclusion, Section, Table, write_report
 from minerisk.reports.score import charts, text
 from minerisk.risk.ahp import as_fraction
 from minerisk.risk.assessment import Assessment
 from minerisk.tables import Source
-from minerisk.tables.names import listed
 
 _MOST_ROWS = 100
 _DATA_WEIGHTS = {

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from minerisk.prose import counted, listed
 from minerisk.reports.page import Table
 from minerisk.risk.ahp import CONSISTENCY_LIMIT
 from minerisk.risk.assessment import Assessment
-from minerisk.tables.names import counted, listed
 
 RELATIVE = (
     "Scores and bands are relative to these sites. They are not probabilities, and a low band "

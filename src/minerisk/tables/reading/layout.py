@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Ints
 from minerisk.errors import InputError
+from minerisk.prose import counted, listed
 from minerisk.tables.cells.numbers import flags, is_measurement, read_numbers
 from minerisk.tables.dataset import Source
-from minerisk.tables.names import counted, label_key, listed, tidy
+from minerisk.tables.names import label_key, tidy
 from minerisk.tables.reading.grid import Grid, cell_text
 from minerisk.tables.reading.header import Header, find_header
 

@@ -17,8 +17,9 @@ from python_calamine import (
 )
 
 from minerisk.errors import InputError
+from minerisk.prose import quoted
 from minerisk.tables.dataset import Source
-from minerisk.tables.names import label_key, option, quoted
+from minerisk.tables.names import label_key, option
 from minerisk.tables.reading.grid import (
     MAX_BYTES,
     MAX_CELLS,

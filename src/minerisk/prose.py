@@ -1,0 +1,24 @@
+"""Lists and counts, as they are written in messages."""
+
+from collections.abc import Iterable, Sequence
+
+
+def listed(items: Iterable[object], limit: int = 8) -> str:
+    """The first few items, and how many more there are."""
+    items = list(items)
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(map(str, items[:limit])) + more
+
+
+def in_lines(first: Sequence[str], total: int) -> str:
+    """The first few of `total` items, each indented on a new line, and how many more there are."""
+    more = [f"and {total - len(first):,} more"] if total > len(first) else []
+    return "".join(f"\n  {line}" for line in (*first, *more))
+
+
+def quoted(names: Iterable[object], limit: int = 12) -> str:
+    return listed((f"'{name}'" for name in names), limit)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
