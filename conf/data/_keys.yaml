@@ -7,6 +7,8 @@ id: null
 ignore: []
 columns: null
 levels: null  # class labels, from the safest to the most dangerous
+danger: null  # for a numeric target, high or low
+limits: null  # a table of the mine's critical values
 group: null
 time: null  # a column, row (file order) or none
 window: 1

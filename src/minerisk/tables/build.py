@@ -13,6 +13,7 @@ from minerisk.tables.dataset import Dataset
 from minerisk.tables.drift import describe_drift
 from minerisk.tables.indicators import choose_indicators, column_for, column_roles, row_ids
 from minerisk.tables.inputs import encode, to_groups
+from minerisk.tables.limits_file import LimitsSource, with_limits
 from minerisk.tables.schema import Schema
 from minerisk.tables.series import MAX_FILL_ROWS, Timeline, runs_backwards
 from minerisk.tables.spec import DataSpec, load_table
@@ -27,8 +28,8 @@ def load_dataset(spec: DataSpec) -> Dataset:
     return build_dataset(load_table(spec), spec)
 
 
-def build_dataset(table: Table, spec: DataSpec) -> Dataset:
-    """The Dataset's notices begin with the table's own."""
+def build_dataset(table: Table, spec: DataSpec, limits: LimitsSource | None = None) -> Dataset:
+    """`limits` stands in for `spec.limits`. The Dataset's notices begin with the table's own."""
     roles = column_roles(table, spec)
     if (name := roles["target"]) is None:
         raise InputError(
@@ -49,7 +50,15 @@ def build_dataset(table: Table, spec: DataSpec) -> Dataset:
         group=roles["group"],
         time=roles["time"] or ("row" if spec.ordered else None),
         window=spec.window,
+        danger=spec.danger,
     )
+    if spec.danger and target.levels:
+        raise InputError(
+            f"data.danger is for a numeric target, and '{name}' is read as classes. Order them "
+            "with data.levels, or set data.task=regression."
+        )
+    if (source := spec.limits if limits is None else limits) is not None:
+        schema = with_limits(schema, source, table.frame.columns)
     inputs = encode(schema, table.frame, table.row_numbers)
     times = None if inputs.timeline is None else inputs.timeline.times[inputs.timeline.place]
     if times is not None:
@@ -73,6 +82,7 @@ def build_dataset(table: Table, spec: DataSpec) -> Dataset:
         X=inputs.X[rows],
         y=target.values[rows].astype(np.intp if target.levels else np.float64),
         rows=rows,
+        limits=inputs.limits.take(rows) if schema.indicator_limits else None,
         ids=None if ids is None else tuple(ids[row] for row in rows.tolist()),
         groups=_groups(table, schema, rows),
         times=None if times is None else times[rows],

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numpy.typing import NDArray
 
 from minerisk.arrays import Floats, Ints
+from minerisk.tables.limits import LimitCheck
 from minerisk.tables.schema import Schema
 
 
@@ -37,6 +38,8 @@ class Dataset:
     """Class codes into `schema.levels`, or the values to predict."""
     rows: Ints
     """Where each row stands among the table's data rows, from 0."""
+    limits: LimitCheck | None = None
+    """The rows against the limits on indicators, if there are any."""
     ids: tuple[str, ...] | None = None
     groups: Ints | None = None
     """The code of each row's mine or face."""

@@ -1,7 +1,7 @@
 """From a frame to the matrix that a model reads, the same way for training and for prediction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from minerisk.prose import counted, listed
 from minerisk.tables.cells.dates import looks_like_dates, read_dates
 from minerisk.tables.cells.labels import code_labels, read_labels
 from minerisk.tables.cells.numbers import is_number_type, read_numbers
+from minerisk.tables.cells.readings import Readings
+from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import match_columns
 from minerisk.tables.reading.grid import cell_text
 from minerisk.tables.schema import Schema
@@ -33,15 +35,20 @@ class Inputs:
     """Rows × columns: the gaps that are labels which the schema does not know."""
     short_history: Bools
     """The rows with fewer predecessors than the window needs."""
+    limits: LimitCheck
+    """Of the cells as they were given: a filled gap neither reaches a limit nor clears it."""
+    ranges: dict[int, Readings] = field(default_factory=dict)
+    """By position, the columns in which some cell is a range or a bound."""
     timeline: Timeline | None = None
 
 
 def required_columns(schema: Schema) -> tuple[str, ...]:
-    """The indicators, and for ordered rows the columns that say whose past is whose."""
+    """The indicators, those with limits, and the columns that say whose past is whose."""
     order = (
         [] if schema.time is None else [schema.group, None if schema.time == "row" else schema.time]
     )
-    return tuple(dict.fromkeys([*schema.columns, *filter(None, order)]))
+    limited = [limit.indicator for limit in schema.indicator_limits]
+    return tuple(dict.fromkeys([*schema.columns, *limited, *filter(None, order)]))
 
 
 def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None) -> Inputs:
@@ -50,6 +57,11 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
     if schema.time == "row":
         _require_oldest_first(frame)
     frame = select_columns(needed, frame)
+    numeric = [name for name in schema.columns if name not in schema.categories]
+    readings = {
+        name: to_readings(frame[name], row_numbers, schema.orders.get(name))
+        for name in dict.fromkeys([*numeric, *(each.indicator for each in schema.indicator_limits)])
+    }
     X = np.empty((len(frame), len(schema.columns)), order="F")
     unseen = np.zeros(X.shape, bool, order="F")
     for index, name in enumerate(schema.columns):
@@ -59,11 +71,22 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
             )
             X[:, index] = np.where(codes < 0, np.nan, codes)
         else:
-            X[:, index] = to_numbers(frame[name], row_numbers)
+            X[:, index] = readings[name].values
     X = np.ascontiguousarray(X)
-    gaps = np.isnan(X)
+    inputs = Inputs(
+        X,
+        gaps=np.isnan(X),
+        unseen=unseen,
+        short_history=np.zeros(len(X), bool),
+        limits=LimitCheck.of(schema.indicator_limits, readings, len(X)),
+        ranges={
+            schema.columns.index(name): readings[name]
+            for name in numeric
+            if (readings[name].lowest < readings[name].highest).any()
+        },
+    )
     if schema.time is None:
-        return Inputs(X, gaps, unseen, np.zeros(len(X), bool))
+        return inputs
 
     if X.size * schema.window > MAX_WINDOW_CELLS:
         raise InputError(
@@ -78,13 +101,22 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
     groups = None if schema.group is None else to_groups(frame[schema.group], row_numbers)
     timeline = Timeline.of(times, groups)
     windows = timeline.windows(timeline.fill_forward(X), schema.window)
-    return Inputs(windows, gaps, unseen, timeline.depth() < schema.window - 1, timeline)
+    short_history = timeline.depth() < schema.window - 1
+    return replace(inputs, X=windows, short_history=short_history, timeline=timeline)
 
 
 def select_columns(names: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:
     """The frame's columns that answer to `names`, in that order and under those names."""
     found = match_columns(names, frame.columns, "The input")
     return frame.rename(columns=str)[found].set_axis(list(names), axis="columns")
+
+
+def to_readings(
+    values: pd.Series, row_numbers: Ints | None = None, order: Sequence[str] | None = None
+) -> Readings:
+    """Any column as measurements. With an `order`, its words count 1, 2, and so on."""
+    numbers = to_numbers(values, row_numbers)
+    return Readings(numbers, numbers, numbers)
 
 
 def to_numbers(values: pd.Series, row_numbers: Ints | None = None) -> Floats:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from minerisk.tables.limits import Limit
+
 Task = Literal["classification", "regression"]
+Danger = Literal["high", "low"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,20 @@ class Schema:
     time: str | None = None
     """A column, "row" for file order, or None when the rows have no order."""
     window: int = 1
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column of ordered words, those that its values 1, 2, ... stand for."""
+    limits: tuple[Limit, ...] = ()
+    """The critical values, on the target or on any other column of the table."""
+    danger: Danger | None = None
+    """For a numeric target, the direction in which it is dangerous."""
+
+    @property
+    def indicator_limits(self) -> tuple[Limit, ...]:
+        return tuple(limit for limit in self.limits if limit.indicator != self.target)
+
+    @property
+    def target_limit(self) -> Limit | None:
+        return next((limit for limit in self.limits if limit.indicator == self.target), None)
 
     @property
     def coded(self) -> tuple[int, ...]:

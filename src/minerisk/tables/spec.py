@@ -7,12 +7,23 @@ from pathlib import Path
 
 from minerisk.errors import InputError
 from minerisk.tables.reading.grid import cell_text
-from minerisk.tables.schema import Task
+from minerisk.tables.schema import Danger, Task
 from minerisk.tables.table import Table, check_reading_options, read_table
 
 MAX_WINDOW = 1000
 
-_NAMES = ("name", "path", "target", "id", "group", "time", "persistence", "sheet", "encoding")
+_NAMES = (
+    "name",
+    "path",
+    "target",
+    "id",
+    "group",
+    "time",
+    "persistence",
+    "sheet",
+    "encoding",
+    "limits",
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,8 @@ class DataSpec:
     window: int = 1
     horizon: int | None = None
     persistence: str | None = None
+    limits: str | None = None
+    danger: Danger | None = None
     sheet: str | None = None
     encoding: str | None = None
     header_row: int | None = None
@@ -66,6 +79,8 @@ class DataSpec:
         check_reading_options(self.header_row, self.decimal, self.bad_cells)
         if self.task not in (None, "classification", "regression"):
             raise InputError(f"data.task is classification or regression; got {self.task!r}.")
+        if self.danger not in (None, "high", "low"):
+            raise InputError(f"data.danger is high or low; got {self.danger!r}.")
         if self.task == "regression" and self.levels:
             raise InputError(
                 "data.levels orders classes, so it cannot go with data.task=regression."

@@ -1,0 +1,28 @@
+"""The numbers that instruments and exports write where they have no reading, such as -999."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minerisk.arrays import Bools, Floats
+
+_NINES = [10.0**digits - last for digits in range(2, 10) for last in (1, 0.75, 0.1, 0.01)]
+# A reading of 99 is ordinary, so two nines are a code only when they are negative.
+_CODES = np.array([*(-code for code in _NINES), *_NINES[4:], -32768, -32767, 32767, 65535])
+_FLOAT_LIMITS = 1e30
+"""Some exports write the largest number that they can hold, such as -3.4028235e38."""
+_TIMES_LARGER = 5
+
+
+def no_data_cells(values: Floats, low: ArrayLike, high: ArrayLike) -> Bools:
+    """The cells that hold a code, in a column whose real readings run from `low` to `high`.
+
+    A number that could be a reading is not a code: -999 is an elevation among -600 to -900.
+    """
+    size = np.maximum(np.abs(low), np.abs(high))
+    implausible = (np.abs(values) > _TIMES_LARGER * size) | (
+        (values < 0) & np.greater_equal(low, 0)
+    )
+    suspects = values[implausible]
+    codes = np.zeros(values.shape, bool)
+    codes[implausible] = np.isin(suspects, _CODES) | (np.abs(suspects) >= _FLOAT_LIMITS)
+    return codes

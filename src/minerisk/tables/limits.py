@@ -1,0 +1,81 @@
+"""A mine's critical values, and the rows that reach them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Self
+
+import numpy as np
+
+from minerisk.arrays import Bools, Ints
+from minerisk.notices import Notice
+from minerisk.tables.cells.no_data import no_data_cells
+from minerisk.tables.cells.readings import Readings
+
+
+@dataclass(frozen=True)
+class Limit:
+    indicator: str
+    at_or_above: float = inf
+    at_or_below: float = -inf
+
+
+@dataclass(frozen=True)
+class LimitCheck:
+    """Each array is rows × limits."""
+
+    limits: tuple[Limit, ...]
+    above: Bools
+    below: Bools
+    unmeasured: Bools
+
+    @classmethod
+    def of(cls, limits: Sequence[Limit], columns: Mapping[str, Readings], n_rows: int) -> Self:
+        """A range, or a bound such as `>10`, reaches a limit if any value that it allows does."""
+        above, below, unmeasured = np.zeros((3, n_rows, len(limits)), bool)
+        for index, limit in enumerate(limits):
+            cells = columns[limit.indicator]
+            ends = [end for end in (limit.at_or_above, limit.at_or_below) if np.isfinite(end)]
+            # 9999 may be a sensor at the top of its scale, so only negative codes are let off.
+            coded = no_data_cells(cells.values, min(ends), max(ends)) & (cells.values < 0)
+            above[:, index] = (cells.highest >= limit.at_or_above) & (limit.at_or_above < inf)
+            below[:, index] = (cells.lowest <= limit.at_or_below) & (limit.at_or_below > -inf)
+            below[coded, index] = False
+            unmeasured[:, index] = np.isnan(cells.values) | coded
+        return cls(tuple(limits), above, below, unmeasured)
+
+    @property
+    def reached(self) -> Bools:
+        return self.above | self.below
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self, above=self.above[rows], below=self.below[rows], unmeasured=self.unmeasured[rows]
+        )
+
+    def alarms(self) -> dict[str, Bools]:
+        reasons: dict[str, Bools] = {}
+        for side, reached in (("at_or_above", self.above), ("at_or_below", self.below)):
+            for limit, rows in zip(self.limits, reached.T, strict=True):
+                value = getattr(limit, side)
+                reasons[Notice(f"verdict.{side}", column=limit.indicator, limit=value)] = rows
+        return reasons
+
+    def doubts(self) -> dict[str, Bools]:
+        return {
+            Notice("verdict.unmeasured_limit", column=limit.indicator): rows
+            for limit, rows in zip(self.limits, self.unmeasured.T, strict=True)
+        }
+
+
+def strictest(limits: Iterable[Limit]) -> tuple[Limit, ...]:
+    """One limit for each indicator. Of several, the tighter holds on each side."""
+    merged: dict[str, Limit] = {}
+    for limit in limits:
+        earlier = merged.get(limit.indicator, limit)
+        merged[limit.indicator] = Limit(
+            limit.indicator,
+            min(limit.at_or_above, earlier.at_or_above),
+            max(limit.at_or_below, earlier.at_or_below),
+        )
+    return tuple(merged.values())
