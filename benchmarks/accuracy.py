@@ -33,13 +33,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from minerisk.api.jobs import Job, prepare
 from minerisk.config.compose import load_config
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import estimates
 from minerisk.evaluation.nested import evaluate
 from minerisk.evaluation.one_split import fit_rows
 from minerisk.recipes.preparation import CategoryEncoder
-from minerisk.workflows.train import Job, prepare
 
 MINE_TABLES = {
     "rockburst": ("data.target=MR", "data.time=none", "metric=accuracy"),

@@ -17,10 +17,11 @@ import numpy as np
 
 from benchmarks.harness import Timing, show
 from benchmarks.processes import minerisk, python, race, workspace
+from minerisk.api.jobs import prepare
 from minerisk.config.compose import load_config
 from minerisk.evaluation.metrics import scores
 from minerisk.tracking import Store
-from minerisk.workflows.train import prepare, train
+from minerisk.workflows.train import train
 
 MEMBERS, CROWD = 64, 2000
 

@@ -14,13 +14,13 @@ from sklearn.metrics import ConfusionMatrixDisplay
 
 from benchmarks.harness import Timing, show, side_by_side
 from benchmarks.processes import synthetic_faces, workspace
+from minerisk.api.jobs import Job, prepare
 from minerisk.config.compose import load_config
 from minerisk.evaluation.nested import evaluate
 from minerisk.evaluation.record import Evaluation
 from minerisk.recipes.predictor import HazardModel
 from minerisk.reports.run.report import write_run_report
 from minerisk.tracking import Store, run_record
-from minerisk.workflows.train import Job, prepare
 
 FILES = Path("files")
 

@@ -35,8 +35,8 @@ def workspace(tmp_path, monkeypatch):
 @pytest.fixture
 def job_for(workspace):
     """Makes the training job for some overrides, on a frame if one is given."""
+    from minerisk.api.jobs import prepare
     from minerisk.config.compose import load_config
-    from minerisk.workflows.train import prepare
 
     def make(*overrides, frame=None):
         own = []

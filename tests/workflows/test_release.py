@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from minerisk.api.jobs import prepare
 from minerisk.cli.main import main
 from minerisk.config.compose import load_config
 from minerisk.errors import PromotionRefusedError
@@ -20,7 +21,7 @@ from minerisk.tracking import Store
 from minerisk.tracking.server import model_server
 from minerisk.workflows.promote import history, promote
 from minerisk.workflows.score import score, score_config
-from minerisk.workflows.train import prepare, train
+from minerisk.workflows.train import train
 
 CHEAP = ["imputer=mean", "optimizer=none", "eval.repeats=6", "jobs=1"]
 FACES = ["data=table", "data.path=faces.csv", "data.target=hazard", "data.levels=[low,high]"]

@@ -71,8 +71,9 @@ def _help() -> str:
 
 
 def _train(config: "Config") -> None:
+    from minerisk.api.jobs import prepare
     from minerisk.cli.summary import summary
-    from minerisk.workflows.train import prepare, train
+    from minerisk.workflows.train import train
 
     job = prepare(config)
     for notice in job.notices:

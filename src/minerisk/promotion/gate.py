@@ -5,12 +5,14 @@ from datetime import datetime
 
 import yaml
 
+from minerisk.api.jobs import RECIPE_KEYS, prepare
 from minerisk.errors import InputError
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.leaderboard import skills
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.metrics import describe
 from minerisk.promotion.checks import Check, consistency_check, duel, skill_checks
+from minerisk.tables.spec import FORMULA_TARGET
 from minerisk.tracking import RunInfo, Store, run_sets
 
 _INPUTS = ("columns", "ignore", "window")
@@ -137,18 +139,18 @@ def _first_fitted(store: Store, run: RunInfo) -> datetime:
 def _on_same_rows(store: Store, champion: RunInfo, run: RunInfo, held: HeldOut) -> HeldOut:
     if run_sets.pairing(champion) == run_sets.pairing(run):
         return run_sets.held_out(store, champion)
-    from minerisk.workflows.train import held_out_of
 
     logger.info("The champion was tested on other rows. Evaluating its recipe on this run's.")
     old, new = (yaml.safe_load(store.read_artifact(one, "config.yaml")) for one in (champion, run))
     # On the challenger's choice of inputs, the champion would be a weaker model than it is.
     new["data"] |= {key: old["data"][key] for key in _INPUTS}
-    theirs, md5 = held_out_of(old, new)
-    if md5 != run.tags["data_md5"]:
+    job = prepare(new | {key: old[key] for key in (*RECIPE_KEYS, "choices") if key != "metric"})
+    if job.data.source.md5 != run.tags["data_md5"]:
         raise InputError(
             f"{run.params['data.path']} has changed since this run read it. Train again, or "
             f"restore the file whose MD5 is {run.tags['data_md5']}."
         )
+    theirs = job.evaluate().held_out
     if theirs.splits_hash != held.splits_hash:
         raise InputError(
             "the champion's columns give other splits, as they make other rows duplicates. "
@@ -160,6 +162,5 @@ def _on_same_rows(store: Store, champion: RunInfo, run: RunInfo, held: HeldOut) 
 def _target(run: RunInfo) -> str:
     if run.kind == "train":
         return run.params["data.target"].strip()
-    from minerisk.workflows.train import FORMULA_TARGET
 
     return FORMULA_TARGET

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Sequence
 
+from minerisk.api.jobs import Job, prepare
 from minerisk.config.recipe import try_settings
 from minerisk.recipes.recipe import Member
 from minerisk.sweep.grid import Cell, naming
-from minerisk.workflows.train import Job, prepare
 
 logger = logging.getLogger(__name__)
 

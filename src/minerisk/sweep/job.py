@@ -8,12 +8,13 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
+from minerisk.api.jobs import prepare
 from minerisk.config.compose import output_folder
 from minerisk.errors import InputError
 from minerisk.sweep.grid import Cell
 from minerisk.sweep.resume import FINGERPRINT, code_version, fingerprint
 from minerisk.tracking.connection import redact
-from minerisk.workflows.train import prepare, train
+from minerisk.workflows.train import train
 
 ERROR_FILE = "error.txt"
 

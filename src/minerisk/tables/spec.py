@@ -11,6 +11,8 @@ from minerisk.tables.schema import Danger, Task
 from minerisk.tables.table import Table, check_reading_options, read_table
 
 MAX_WINDOW = 1000
+FORMULA_TARGET = "topsis_closeness"
+"""As `data.target`, it stands for the closeness under the `risk` settings."""
 
 _NAMES = (
     "name",

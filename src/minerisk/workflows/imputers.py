@@ -26,9 +26,9 @@ from minerisk.tables import (
     load_table,
     write_table,
 )
+from minerisk.tables.spec import FORMULA_TARGET
 from minerisk.tracking import Store
 from minerisk.tracking.outputs import run_files
-from minerisk.workflows.train import FORMULA_TARGET
 
 _SETTINGS = ("hide", "repeats", "seed")
 

@@ -1,12 +1,10 @@
 """`minerisk score`: rank sites by TOPSIS closeness, and log the frozen scorer."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from minerisk.arrays import Floats
 from minerisk.config.compose import (
     Config,
     check_keys,
@@ -18,13 +16,12 @@ from minerisk.config.overrides import with_own_table
 from minerisk.config.recipe import build_step
 from minerisk.config.settings import check_values, whole
 from minerisk.estimators import seeded
-from minerisk.impute import MCMCImputer
 from minerisk.persistence.model_format import check_storable
 from minerisk.reports.score.report import write_score_report
 from minerisk.risk.assessment import Assessment, assess
-from minerisk.risk.spec import Columns, RiskSpec, choose_columns
+from minerisk.risk.spec import RiskSpec, choose_columns
 from minerisk.risk.topsis import BANDS
-from minerisk.tables import DataSpec, Table, load_table, write_table
+from minerisk.tables import DataSpec, load_table, write_table
 from minerisk.tracking import Store
 from minerisk.tracking.outputs import parameters, run_files
 
@@ -72,14 +69,6 @@ def score(config: Config) -> Scored:
                 write_table(frame, files / f"{title}.csv")
             write_score_report(files, assessment, name, choices["imputer"], run.id)
     return Scored(assessment, run.id, folder)
-
-
-def closeness_target(table: Table, risk_cfg: Mapping[str, Any]) -> Floats:
-    """Each row's closeness, as `minerisk score` gives it; NaN if nothing was measured."""
-    risk = section(RiskSpec, risk_cfg, "risk")
-    columns = Columns(risk.directions(table))
-    assessment = assess(table, columns, risk, MCMCImputer(random_state=0), seed=0)
-    return assessment.ranking["closeness"].sort_index().to_numpy()
 
 
 def _metrics(assessment: Assessment) -> dict[str, float]:
