@@ -9,9 +9,11 @@ from numpy.testing import assert_allclose
 
 from minerisk.cli.main import main
 from minerisk.config.compose import SAMPLES
+from minerisk.risk.spec import RiskSpec
+from minerisk.risk.target import closeness_target
 from minerisk.tables import read_table
 from minerisk.tracking import Store
-from minerisk.workflows.score import closeness_target, score_config
+from minerisk.workflows.score import score_config
 
 FACES = (
     "工作面,围岩温度(℃),推进速度,漏风强度\n"
@@ -48,7 +50,9 @@ def test_the_bundled_sites_are_ranked_logged_promoted_and_scored_again(workspace
     again = pd.read_csv("again.csv", index_col="site").loc[ranking.index]
     assert_allclose(again["prediction"], ranking["closeness"])
     assert list(again["band"]) == list(ranking["band"])
-    target = closeness_target(read_table(SAMPLES / "combustion.csv"), score_config([])["risk"])
+    target = closeness_target(
+        read_table(SAMPLES / "combustion.csv"), RiskSpec(**score_config([])["risk"])
+    )
     assert_allclose(target, ranking["closeness"].sort_index())
 
 
@@ -106,5 +110,5 @@ def test_results_never_replace_an_input(faces, capsys):
 
 def test_the_training_target_follows_the_files_rows_and_skips_unmeasured_ones(workspace):
     (workspace / "sites.csv").write_text("site,heat,other\na,20,1\nb,,2\nc,40,9\nd,25,4\n")
-    target = closeness_target(read_table("sites.csv"), {"raises": ["heat"]})
+    target = closeness_target(read_table("sites.csv"), RiskSpec(raises=["heat"]))
     assert_allclose(target, [0, np.nan, 1, 0.25])
