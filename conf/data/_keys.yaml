@@ -9,13 +9,14 @@ columns: null
 levels: null  # class labels, from the safest to the most dangerous
 danger: null  # for a numeric target, high or low
 limits: null  # a table of the mine's critical values
-group: null
+orders: null  # columns of ordered words: {COLUMN: [least, ..., most]}
+group: null  # a column, or none
 time: null  # a column, row (file order) or none
 window: 1
 horizon: null
 persistence: null
 sheet: null
 encoding: null
-header_row: null
+header_row: null  # counted from 1, or none for a file without a header
 decimal: null
 bad_cells: error  # or missing

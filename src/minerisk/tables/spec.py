@@ -1,9 +1,10 @@
 """The `data.*` config keys."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 from minerisk.errors import InputError
 from minerisk.tables.reading.grid import cell_text
@@ -41,7 +42,10 @@ class DataSpec:
     ignore: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
     levels: tuple[str, ...] = ()
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column of ordered words, its words from the least to the most."""
     group: str | None = None
+    """A column, "none" for no groups, or None if nobody has said."""
     time: str | None = None
     """A column, "row" for file order, "none" for no order, or None if nobody has said."""
     window: int = 1
@@ -51,7 +55,7 @@ class DataSpec:
     danger: Danger | None = None
     sheet: str | None = None
     encoding: str | None = None
-    header_row: int | None = None
+    header_row: int | Literal["none"] | None = None
     decimal: str | None = None
     bad_cells: str = "error"
 
@@ -64,6 +68,15 @@ class DataSpec:
             tidied["name"] = Path(str(tidied["path"])).stem
         if str(tidied["time"]).lower() in ("row", "none") and tidied["time"] is not None:
             tidied["time"] = str(tidied["time"]).lower()
+        for key in ("group", "header_row"):
+            if getattr(self, key) in ("none", "None", "NONE"):
+                tidied[key] = "none"
+        if not isinstance(self.orders or {}, Mapping):
+            raise InputError("data.orders takes columns with their words: {COLUMN:[a,b,c]}.")
+        tidied["orders"] = {
+            cell_text(column): _names(f"orders.{column}", words)
+            for column, words in (self.orders or {}).items()
+        }
         for key, value in tidied.items():
             object.__setattr__(self, key, value)
         self._check()
@@ -76,6 +89,10 @@ class DataSpec:
     @property
     def time_column(self) -> str | None:
         return self.time if self.ordered and self.time != "row" else None
+
+    @property
+    def group_column(self) -> str | None:
+        return None if self.group == "none" else self.group
 
     def _check(self) -> None:
         check_reading_options(self.header_row, self.decimal, self.bad_cells)
@@ -109,7 +126,7 @@ def load_table(spec: DataSpec) -> Table:
     if not spec.path:
         raise InputError("No table is named. Set data.path=FILE.")
     roles = [spec.target, spec.time_column, spec.persistence]
-    labels = [spec.id, spec.group, spec.target if spec.levels else None]
+    labels = [spec.id, spec.group_column, spec.target if spec.levels else None, *spec.orders]
     return read_table(
         spec.path,
         sheet=spec.sheet,
