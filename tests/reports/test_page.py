@@ -1,6 +1,6 @@
 import re
 
-from minerisk.reports.page import Chart, Conclusion, Section, Table, write_report
+from minerisk.reports.page import Chart, Conclusion, ReportTable, Section, write_report
 
 CHART = Chart("weights", "Weights", "", "<svg><text>瓦斯</text></svg>")
 
@@ -27,7 +27,13 @@ def test_a_users_text_is_escaped_wherever_it_appears(tmp_path):
     bad = "<script>"
     html = page(
         tmp_path,
-        *(bad, [bad], {bad: bad}, Table([bad], [[bad]], bad, bad), Chart("c", bad, bad, "<svg/>")),
+        *(
+            bad,
+            [bad],
+            {bad: bad},
+            ReportTable([bad], [[bad]], bad, bad),
+            Chart("c", bad, bad, "<svg/>"),
+        ),
         conclusion=Conclusion(bad, [bad], {bad: bad}, [bad]),
     )
     assert bad not in html
@@ -41,4 +47,9 @@ def test_a_section_with_nothing_to_show_is_left_out(tmp_path):
 
 def test_only_columns_of_numbers_are_aligned_to_the_right():
     rows = [["Face 1", "0.93 ± 0.02", 3, "东翼"], ["2", "1e-05", "–", "1"]]
-    assert Table(["site", "score", "rank", "wing"], rows).numeric == [False, True, True, False]
+    assert ReportTable(["site", "score", "rank", "wing"], rows).numeric == [
+        False,
+        True,
+        True,
+        False,
+    ]

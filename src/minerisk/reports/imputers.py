@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from minerisk.arrays import Floats
 from minerisk.impute.benchmark import Convergence, Estimate, ImputerComparison
 from minerisk.reports.canvas import GREY, canvas, label_rows, legend, one_line
-from minerisk.reports.page import Chart, Conclusion, Section, Table, write_report
+from minerisk.reports.page import Chart, Conclusion, ReportTable, Section, write_report
 
 _MIXED = 1.1
 """Gelman and Rubin's limit on R-hat."""
@@ -76,14 +76,14 @@ def conclude(comparison: ImputerComparison) -> Conclusion:
     return Conclusion(f"{best} has the lowest error on hidden cells.", details, cautions=cautions)
 
 
-def overall_table(comparison: ImputerComparison) -> Table:
+def overall_table(comparison: ImputerComparison) -> ReportTable:
     error, excess = comparison.error, comparison.excess
     order = np.argsort(error.value, kind="stable").tolist()
     rows = [
         (comparison.imputers[i], _cell(error, i), _cell(excess, i) if place else "")
         for place, i in enumerate(order)
     ]
-    return Table(("imputer", "error [95% interval]", "above the best"), rows, highlight=[0])
+    return ReportTable(("imputer", "error [95% interval]", "above the best"), rows, highlight=[0])
 
 
 def _key_numbers(comparison: ImputerComparison) -> dict[str, str]:
@@ -100,9 +100,9 @@ def _cell(estimate: Estimate, at: int | tuple[int, int]) -> str:
     return f"{estimate.value[at]:.3f} [{estimate.low[at]:.3f}, {estimate.high[at]:.3f}]"
 
 
-def _column_table(comparison: ImputerComparison) -> Table:
+def _column_table(comparison: ImputerComparison) -> ReportTable:
     rmse = comparison.column_error.value * comparison.known_sd
-    return Table(
+    return ReportTable(
         ("column", *comparison.imputers),
         [(name, *map(_number, rmse[:, j])) for j, name in enumerate(comparison.columns)],
         "Root mean square error, in each column's own units",
@@ -127,7 +127,7 @@ def _error_chart(comparison: ImputerComparison) -> Chart:
         )
 
 
-def _moments(comparison: ImputerComparison) -> list[Chart | Table]:
+def _moments(comparison: ImputerComparison) -> list[Chart | ReportTable]:
     gappy = np.flatnonzero(comparison.gaps).tolist()
     mean, sd = comparison.known_mean, comparison.known_sd
     shift, spread = (comparison.filled_mean - mean) / sd, comparison.filled_sd / sd
@@ -157,7 +157,7 @@ def _moments(comparison: ImputerComparison) -> list[Chart | Table]:
     ]
     return [
         chart,
-        Table(("column", "gaps", "known cells", *comparison.imputers), rows, "Mean ± SD"),
+        ReportTable(("column", "gaps", "known cells", *comparison.imputers), rows, "Mean ± SD"),
     ]
 
 

@@ -26,7 +26,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """Format the cells as they should read. Columns of numbers are aligned to the right."""
 
     header: Sequence[str]
@@ -43,7 +43,9 @@ class Table:
         ]
 
 
-Block = str | Chart | Table | Mapping[str, object] | list[str]
+Table = ReportTable
+
+Block = str | Chart | ReportTable | Mapping[str, object] | list[str]
 """A paragraph, a figure, a table, labelled facts, or a bulleted list."""
 
 
@@ -105,7 +107,7 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.tests["chart"] = lambda block: isinstance(block, Chart)
-    environment.tests["table"] = lambda block: isinstance(block, Table)
+    environment.tests["table"] = lambda block: isinstance(block, ReportTable)
     return environment.get_template("page.html.jinja")
 
 
