@@ -13,9 +13,9 @@ from minerisk.tables.cells.dates import looks_like_dates, read_dates
 from minerisk.tables.cells.labels import code_labels, read_labels
 from minerisk.tables.cells.numbers import is_number_type, read_numbers
 from minerisk.tables.cells.readings import Readings
+from minerisk.tables.cells.text import cell_text
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import match_columns
-from minerisk.tables.reading.grid import cell_text
 from minerisk.tables.schema import Schema
 from minerisk.tables.series import Timeline, runs_backwards
 from minerisk.tables.table import arrow_column

@@ -15,12 +15,12 @@ from minerisk.errors import InputError
 from minerisk.prose import counted, in_lines
 from minerisk.tables.cells.dates import looks_like_dates, read_dates, serial_dates
 from minerisk.tables.cells.labels import are_codes, read_labels
-from minerisk.tables.cells.numbers import Numbers, as_text, is_number_type, read_numbers
+from minerisk.tables.cells.numbers import Numbers, is_number_type, read_numbers
+from minerisk.tables.cells.text import as_text, column_of
 from minerisk.tables.dataset import Source
 from minerisk.tables.identifiers import is_counter, is_id_name
 from minerisk.tables.names import find_column, option
 from minerisk.tables.reading.files import open_grid
-from minerisk.tables.reading.grid import column_of
 from minerisk.tables.reading.layout import Layout, lay_out
 
 # The words spare a user from quoting a comma, which Hydra takes for a sweep.

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from minerisk.arrays import Ints
-from minerisk.tables.cells.numbers import Numbers, as_text, distinct, gaps_among, in_ascii, matches
+from minerisk.tables.cells.numbers import Numbers
+from minerisk.tables.cells.text import as_text, distinct, gaps_among, in_ascii, matches
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_FIRST = r"(19|20)\d\d([-/.]\d\d?[-/.]\d\d?|年 ?\d\d?月|[-/](0\d|1[0-2])$)"

@@ -9,9 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Ints
-from minerisk.tables.cells.numbers import as_text, distinct, flags, gaps_among, in_ascii, is_gap
+from minerisk.tables.cells.text import (
+    as_text,
+    cell_text,
+    distinct,
+    flags,
+    gaps_among,
+    in_ascii,
+    is_gap,
+)
 from minerisk.tables.names import label_key, tidy
-from minerisk.tables.reading.grid import cell_text
 
 _MOST_LABELS = 20_000
 """Past this many different texts, a column holds ids or remarks, whose spellings are left alone."""

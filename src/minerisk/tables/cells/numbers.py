@@ -8,18 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Floats, Ints
-
-# "None" and 无 are left out on purpose: each is the usual name of the safest class.
-GAPS = frozenset(
-    {"", "-", "--", "---", "–", "—", "——", "―", "/", "\\", "?", ".", "...", "…", "……"}
-    | {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n", "missing"}
-    | {"不详", "未知", "未测", "缺", "缺失", "缺测", "无数据", "空"}
+from minerisk.tables.cells.text import (
+    TO_ASCII,
+    distinct,
+    flags,
+    floats,
+    gaps_among,
+    in_ascii,
+    matches,
 )
+from minerisk.tables.cells.text import as_text as as_text
+from minerisk.tables.cells.text import is_gap as is_gap
 
-# Not NFKC, which would turn 10³ into 103.
-_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−\u00a0\u2009\u202f\u3000’", "-    '", "\u200b\u200e\u200f\ufeff"
-)
 _SPELLINGS = {
     mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
     r"([eE][-+]?\d+)?$"
@@ -58,7 +58,7 @@ def read_numbers(cells: pa.Array, decimal: str | None = None) -> Numbers:
     """With no `decimal`, the column's own cells decide, and a point is assumed if they cannot."""
     if is_number_type(cells):
         exact = cells.cast(pa.string()) if pa.types.is_float32(cells.type) else cells
-        return _finite(_floats(exact.cast(pa.float64(), safe=False)))
+        return _finite(floats(exact.cast(pa.float64(), safe=False)))
     cells = as_text(cells)
     if decimal != "," and (plain := _read_plain(cells)) is not None:
         return plain
@@ -72,59 +72,16 @@ def is_number_type(cells: pa.Array) -> bool:
     )
 
 
-def as_text(cells: pa.Array) -> pa.Array:
-    if pa.types.is_floating(cells.type):
-        values = _floats(cells)
-        if np.all(np.isnan(values) | ((values == np.rint(values)) & (np.abs(values) < 2**53))):
-            # Arrow would write a twelve-digit id with an exponent.
-            return pa.array(values, from_pandas=True).cast(pa.int64()).cast(pa.string())
-    try:
-        return cells.cast(pa.string())
-    except pa.ArrowException:
-        return pa.array([None if v is None else str(v) for v in cells.to_pylist()], pa.string())
-
-
-def is_gap(text: str) -> bool:
-    return text.translate(_TO_ASCII).strip().lower() in GAPS
-
-
 def is_measurement(text: str) -> bool:
     return (
         re.match(
             MEASUREMENT,
             re.sub(
-                r"(?<=\d)[eE][-+]?\d+$|(?<=\d)[ '](?=\d{3})", "", text.translate(_TO_ASCII).strip()
+                r"(?<=\d)[eE][-+]?\d+$|(?<=\d)[ '](?=\d{3})", "", text.translate(TO_ASCII).strip()
             ),
         )
         is not None
     )
-
-
-def matches(cells: pa.Array, pattern: str) -> Bools:
-    return flags(pc.match_substring_regex(cells, pattern))
-
-
-def flags(mask: pa.Array) -> Bools:
-    return mask.fill_null(False).to_numpy(zero_copy_only=False)
-
-
-def distinct(cells: pa.Array) -> tuple[pa.Array, Ints]:
-    """The different texts in a column, and which of them each cell holds. Null counts as ""."""
-    coded = cells.dictionary_encode(null_encoding="encode")
-    return coded.dictionary.fill_null(""), coded.indices.to_numpy()
-
-
-def in_ascii(texts: pa.Array) -> pa.Array:
-    """Trimmed, with full-width digits and typographic signs in their plain forms."""
-    wide = pc.invert(pc.string_is_ascii(texts))
-    if pc.any(wide).as_py():
-        plain = [text.translate(_TO_ASCII) for text in texts.filter(wide).to_pylist()]
-        texts = pc.replace_with_mask(texts, wide, pa.array(plain, pa.string()))
-    return pc.utf8_trim(texts, " \t\r\n\x00")
-
-
-def gaps_among(texts: pa.Array) -> Bools:
-    return flags(pc.is_in(pc.ascii_lower(texts), pa.array(sorted(GAPS))))
 
 
 def _read_plain(cells: pa.Array) -> Numbers | None:
@@ -133,7 +90,7 @@ def _read_plain(cells: pa.Array) -> Numbers | None:
         # A cast that fails still visits every cell, slowly, so try a sample first.
         sample = cells[:: max(1, len(cells) // 500)]
         sample.cast(pa.float64())
-        values = _floats(cells.cast(pa.float64()))
+        values = floats(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
     pointed = matches(sample, r"\.")
@@ -184,12 +141,8 @@ def _values(texts: pa.Array, readable: Bools, mark: str) -> Floats:
     for separator in " '" + ("," if mark == "." else "."):
         plain = pc.replace_substring(plain, separator, "")
     values = np.full(len(texts), np.nan)
-    values[readable] = _floats(pc.replace_substring(plain, ",", ".").cast(pa.float64()))
+    values[readable] = floats(pc.replace_substring(plain, ",", ".").cast(pa.float64()))
     return values
-
-
-def _floats(numbers: pa.Array) -> Floats:
-    return numbers.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
 
 
 def _finite(values: Floats, mark: str | None = None) -> Numbers:

@@ -8,10 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from minerisk.errors import InputError
+from minerisk.tables.cells.text import cell_text
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import option
 from minerisk.tables.reading.delimited import read_delimited
-from minerisk.tables.reading.grid import MAX_BYTES, Body, Cell, Grid, cell_text, check_size
+from minerisk.tables.reading.grid import MAX_BYTES, Body, Cell, Grid, check_size
 from minerisk.tables.reading.workbook import read_workbook
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

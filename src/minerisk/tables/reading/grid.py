@@ -1,16 +1,14 @@
 """The cells of a file before anything is known about its header, and the limits on their number."""
 
 import datetime
-import math
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 
-import pandas as pd
 import pyarrow as pa
 
 from minerisk.arrays import Ints
 from minerisk.errors import InputError
+from minerisk.tables.cells.text import cell_text as cell_text
 from minerisk.tables.dataset import Source
 
 MAX_BYTES = 1024 * 2**20
@@ -56,26 +54,3 @@ def check_size(path: str, rows: int, columns: int) -> None:
             raise InputError(
                 f"{path} has {count:,} {what}, and the limit is {limit:,}. Split the table."
             )
-
-
-def cell_text(cell: object) -> str:
-    """A cell as a spreadsheet shows it: 3 and not 3.0."""
-    return repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-
-def column_of(cells: Collection[object], decimal: str | None = None) -> pa.Array:
-    """Python values as one array: numbers if they all are, and otherwise text."""
-    with suppress(pa.ArrowException, OverflowError):
-        column = pa.array(cells, from_pandas=True)
-        # Arrow would take TRUE among numbers for 1.
-        numbers = column.type in (pa.float64(), pa.int64()) and bool not in set(map(type, cells))
-        if numbers or column.type == pa.string():
-            return column
-
-    def text(cell: object) -> str | None:
-        if isinstance(cell, float):
-            # A true number must survive being read with the decimal mark of the text around it.
-            return None if math.isnan(cell) else cell_text(cell).replace(".", decimal or ".")
-        return None if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
-
-    return pa.array(list(map(text, cells)), pa.string())

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from minerisk.errors import InputError
 from minerisk.tables.cells.dates import DATE
-from minerisk.tables.cells.numbers import UNITS, is_gap, is_measurement
+from minerisk.tables.cells.numbers import UNITS, is_measurement
+from minerisk.tables.cells.text import cell_text, is_gap
 from minerisk.tables.names import option, tidy
-from minerisk.tables.reading.grid import TOP_ROWS, Grid, cell_text, check_size
+from minerisk.tables.reading.grid import TOP_ROWS, Grid, check_size
 
 _TYPES = (
     r"(var)?char|decimal|numeric|number|(big|tiny)?int(eger)?|float|double|text|string|date(time)?"

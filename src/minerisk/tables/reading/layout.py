@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from minerisk.arrays import Bools, Ints
 from minerisk.errors import InputError
 from minerisk.prose import counted, listed
-from minerisk.tables.cells.numbers import flags, is_measurement, read_numbers
+from minerisk.tables.cells.numbers import is_measurement, read_numbers
+from minerisk.tables.cells.text import cell_text, flags
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import label_key, tidy
-from minerisk.tables.reading.grid import Grid, cell_text
+from minerisk.tables.reading.grid import Grid
 from minerisk.tables.reading.header import Header, find_header
 
 _SUBTOTALS = ("小计", "合计", "总计", "Subtotal", "Total", "TOTAL", "total")

@@ -18,6 +18,7 @@ from python_calamine import (
 
 from minerisk.errors import InputError
 from minerisk.prose import quoted
+from minerisk.tables.cells.text import column_of
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import label_key, option
 from minerisk.tables.reading.grid import (
@@ -28,7 +29,6 @@ from minerisk.tables.reading.grid import (
     Cell,
     Grid,
     check_size,
-    column_of,
 )
 
 
