@@ -7,13 +7,21 @@ import numpy as np
 from pandas import array
 from pandas.api.extensions import ExtensionArray
 
-from minerisk.arrays import Bools
+from minerisk.arrays import Bools, Ints
+
+
+def row_patterns(flags: Bools) -> tuple[Bools, Ints]:
+    """The distinct rows of a mask, and which of them each row is."""
+    packed = np.ascontiguousarray(np.packbits(flags, axis=1))
+    # NumPy sorts narrow integers by radix, many times faster than byte strings.
+    width = packed.shape[1]
+    keys = packed.view(f"u{width}" if width in (1, 2, 4, 8) else f"V{width}").ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return flags[first], which
 
 
 def flagged_names(flags: Bools, names: Sequence[str]) -> ExtensionArray:
     """For each row of rows × names, the flagged names. Each pattern is spelt out only once."""
-    packed = np.ascontiguousarray(np.packbits(flags, axis=1))
-    keys = packed.view(f"S{packed.shape[1]}").ravel()
-    _, firsts, patterns = np.unique(keys, return_index=True, return_inverse=True)
-    texts = ["; ".join(compress(names, flags[first])) for first in firsts]
-    return array(texts, dtype="str").take(patterns)
+    patterns, which = row_patterns(flags)
+    texts = ["; ".join(compress(names, pattern)) for pattern in patterns]
+    return array(texts, dtype="str").take(which)
