@@ -31,4 +31,4 @@ def test_bad_cells_exit_with_2_and_the_flag_in_the_message_works(files):
     refusal = inspect(path)
     assert (refusal.returncode, refusal.stdout) == (2, "")
     assert "--bad-cells missing" in refusal.stderr
-    assert "4 unreadable cells" in inspect(path, "--bad-cells", "missing").stderr
+    assert "1 unreadable cell" in inspect(path, "--bad-cells", "missing").stderr

@@ -4,12 +4,19 @@ from minerisk.tables.build import build_dataset, load_dataset
 from minerisk.tables.checks import duplicate_rows, extreme_cells
 from minerisk.tables.dataset import Dataset, Source
 from minerisk.tables.indicators import Indicators, choose_indicators, row_ids
-from minerisk.tables.inputs import Inputs, encode, required_columns, select_columns, to_numbers
+from minerisk.tables.inputs import (
+    Inputs,
+    encode,
+    required_columns,
+    select_columns,
+    to_numbers,
+    to_readings,
+)
 from minerisk.tables.names import match_columns
 from minerisk.tables.reading.files import Cells, read_cells
 from minerisk.tables.schema import Schema, Task
 from minerisk.tables.spec import DataSpec, load_table
-from minerisk.tables.table import Table, read_table
+from minerisk.tables.table import Table, read_table, table_of
 from minerisk.tables.writing import write_csv, write_table
 
 __all__ = [
@@ -35,7 +42,9 @@ __all__ = [
     "required_columns",
     "row_ids",
     "select_columns",
+    "table_of",
     "to_numbers",
+    "to_readings",
     "write_csv",
     "write_table",
 ]

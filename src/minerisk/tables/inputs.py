@@ -13,12 +13,11 @@ from minerisk.tables.cells.dates import looks_like_dates, read_dates
 from minerisk.tables.cells.labels import code_labels, read_labels
 from minerisk.tables.cells.numbers import is_number_type, read_numbers
 from minerisk.tables.cells.readings import Readings
-from minerisk.tables.cells.text import cell_text
+from minerisk.tables.cells.text import arrow_column, cell_text
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import match_columns
 from minerisk.tables.schema import Schema
 from minerisk.tables.series import Timeline, runs_backwards
-from minerisk.tables.table import arrow_column
 
 MAX_WINDOW_CELLS = 250_000_000
 
@@ -52,7 +51,21 @@ def required_columns(schema: Schema) -> tuple[str, ...]:
 
 
 def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None) -> Inputs:
-    """Columns match by name. Messages call rows by `row_numbers`, or count them from 1."""
+    """The matrix that a model reads.
+
+    Parameters
+    ----------
+    schema : Schema
+    frame : DataFrame
+        Its columns match by name. Of a `Table`, pass `with_ranges`.
+    row_numbers : array, optional
+        What messages call the rows. By default they count from 1.
+
+    Examples
+    --------
+    >>> encode(Schema(("K1",), "y", "regression"), pd.DataFrame({"k1": [">0.5"]})).X
+    array([[0.5]])
+    """
     needed = required_columns(schema)
     if schema.time == "row":
         _require_oldest_first(frame)
@@ -72,6 +85,7 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
             X[:, index] = np.where(codes < 0, np.nan, codes)
         else:
             X[:, index] = readings[name].values
+            unseen[readings[name].unreadable, index] = True
     X = np.ascontiguousarray(X)
     inputs = Inputs(
         X,
@@ -82,7 +96,7 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
         ranges={
             schema.columns.index(name): readings[name]
             for name in numeric
-            if (readings[name].lowest < readings[name].highest).any()
+            if readings[name].notations and (readings[name].lowest < readings[name].highest).any()
         },
     )
     if schema.time is None:
@@ -114,33 +128,28 @@ def select_columns(names: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:
 def to_readings(
     values: pd.Series, row_numbers: Ints | None = None, order: Sequence[str] | None = None
 ) -> Readings:
-    """Any column as measurements. With an `order`, its words count 1, 2, and so on."""
-    numbers = to_numbers(values, row_numbers)
-    return Readings(numbers, numbers, numbers)
+    """Any column as measurements. A cell that is no finite number, range or bound is refused.
+
+    With an `order`, its words count from 1, and any other word is a gap, listed in `unreadable`.
+    """
+    if order:
+        codes, unseen = code_labels(arrow_column(values), order)
+        ranks = np.where(codes < 0, np.nan, codes + 1)
+        return Readings(ranks, ranks, ranks, np.flatnonzero(unseen))
+    if values.dtype == np.float64 and not np.isinf(floats := values.to_numpy()).any():
+        return Readings(floats, floats, floats)
+    numbers = read_numbers(arrow_column(values), name=str(values.name))
+    if numbers.unreadable.size:
+        fault = "is not a finite number in the column's unit"
+        raise _refusal(values, numbers.unreadable, row_numbers, fault, "Correct it.")
+    if numbers.ambiguous is not None and "," in str(values.iloc[numbers.ambiguous]):
+        wrong, fault = np.array([numbers.ambiguous]), "could have decimals or thousands"
+        raise _refusal(values, wrong, row_numbers, fault, "Write it without a comma.")
+    return numbers
 
 
 def to_numbers(values: pd.Series, row_numbers: Ints | None = None) -> Floats:
-    """Any column as floats with NaN gaps. Text that is no number and infinities are refused."""
-    if values.dtype == np.float64 and not np.isinf(floats := values.to_numpy()).any():
-        return floats
-    numbers = read_numbers(arrow_column(values))
-    if numbers.unreadable.size:
-        raise _refusal(
-            values,
-            numbers.unreadable,
-            row_numbers,
-            "is not a finite number",
-            "Correct it, or leave it empty.",
-        )
-    if numbers.ambiguous is not None and "," in str(values.iloc[numbers.ambiguous]):
-        raise _refusal(
-            values,
-            np.array([numbers.ambiguous]),
-            row_numbers,
-            "could have decimals or thousands",
-            "Write it without a comma.",
-        )
-    return numbers.values
+    return to_readings(values, row_numbers).values
 
 
 def to_times(values: pd.Series, row_numbers: Ints | None = None) -> Floats:

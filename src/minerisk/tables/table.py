@@ -1,9 +1,11 @@
-"""A user's file as typed columns."""
+"""A user's file or DataFrame as typed columns."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +14,13 @@ from numpy.typing import ArrayLike
 
 from minerisk.arrays import Ints
 from minerisk.errors import InputError
-from minerisk.prose import counted, in_lines
-from minerisk.tables.cells.dates import looks_like_dates, read_dates, serial_dates
-from minerisk.tables.cells.labels import are_codes, read_labels
-from minerisk.tables.cells.numbers import Numbers, is_number_type, read_numbers
-from minerisk.tables.cells.text import as_text, column_of
+from minerisk.tables.cells.columns import Columns
+from minerisk.tables.cells.labels import read_labels
+from minerisk.tables.cells.readings import Readings
+from minerisk.tables.cells.text import arrow_column as arrow_column
+from minerisk.tables.cells.text import as_text, cell_text
 from minerisk.tables.dataset import Source
-from minerisk.tables.identifiers import is_counter, is_id_name
-from minerisk.tables.names import find_column, option
+from minerisk.tables.names import find_column, match_columns, option
 from minerisk.tables.reading.files import open_grid
 from minerisk.tables.reading.layout import Layout, lay_out
 
@@ -36,15 +37,36 @@ class Table:
     """Each row's number in the file, as a spreadsheet shows it."""
     notices: tuple[str, ...] = ()
     raw: Mapping[str, pa.Array] = field(default_factory=dict, repr=False)
+    readings: Mapping[str, Readings] = field(default_factory=dict, repr=False)
+    """For each column that was read as numbers, all that its cells said."""
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Every cell as the text that was typed, for passing through. An empty cell is NaN."""
         return pd.DataFrame({name: as_text(cells).to_pandas() for name, cells in self.raw.items()})
 
+    @cached_property
+    def with_ranges(self) -> pd.DataFrame:
+        """What a model must be given: `frame`, but with ranges and bounds as text, as in `>10`."""
+        frame = self.frame.copy(deep=False)
+        for name, readings in self.readings.items():
+            if readings.notations and (ranged := readings.lowest < readings.highest).any():
+                cells = readings.values.astype(object)
+                cells[ranged] = list(map(_range, readings.lowest[ranged], readings.highest[ranged]))
+                frame[name] = cells
+        return frame
+
+    def numerals(self, name: str) -> tuple[str, ...]:
+        """A column's Roman numerals as they were typed, in rising order. Otherwise empty."""
+        if name not in self.readings or "numeral" not in self.readings[name].notations:
+            return ()
+        return tuple(read_labels(self.raw[name]).to_pandas().groupby(self.frame[name]).first())
+
     def with_column(self, name: str, values: ArrayLike) -> "Table":
         frame = self.frame.assign(**{name: values})
-        return replace(self, frame=frame, raw={**self.raw, name: arrow_column(frame[name])})
+        raw = {**self.raw, name: arrow_column(frame[name])}
+        others = {key: readings for key, readings in self.readings.items() if key != name}
+        return replace(self, frame=frame, raw=raw, readings=others)
 
 
 def read_table(
@@ -52,133 +74,99 @@ def read_table(
     *,
     sheet: str | int | None = None,
     encoding: str | None = None,
-    header_row: int | None = None,
+    header_row: int | str | None = None,
     decimal: str | None = None,
-    bad_cells: str = "error",
+    **typing: Any,
+) -> Table:
+    """Read a CSV, TSV, Excel or Parquet file.
+
+    Parameters
+    ----------
+    path, sheet, encoding, header_row, decimal
+        As the `data.*` keys of those names. Each is found from the file unless it is given.
+    **typing
+        `text`, `numeric`, `used`, `unused`, `bad_cells` and `keep_codes`: see `table_of`.
+    """
+    check_reading_options(header_row, decimal, typing.get("bad_cells", "error"))
+    grid = open_grid(path, sheet, encoding, _MARKS.get(decimal or ""))
+    return type_table(lay_out(grid, header_row), decimal=decimal, **typing)
+
+
+def table_of(frame: pd.DataFrame, **typing: Any) -> Table:
+    """Type a DataFrame as the same table would be typed from a file. Its rows count from 1.
+
+    Parameters
+    ----------
+    text, numeric : lists of names
+        Force the types of those of these columns that the table has.
+    used, unused : lists of names
+        Only a used column can be refused for an unreadable cell; any other is then left as text.
+        By default they are the `numeric` columns, or all if none is named, less the `unused`.
+    decimal, bad_cells
+        As the `data.*` keys of those names.
+    keep_codes : bool
+        Leave no-data codes such as -999 for a model to judge, and do not make gaps of them.
+
+    Examples
+    --------
+    >>> table_of(pd.DataFrame({"depth": ["612m", "600~620", None]})).frame["depth"].tolist()
+    [612.0, 610.0, nan]
+    """
+    check_reading_options(None, typing.get("decimal"), typing.get("bad_cells", "error"))
+    names = match_columns(frame.columns, frame.columns, "The DataFrame")
+    cells = {name: arrow_column(own) for name, (_, own) in zip(names, frame.items(), strict=True)}
+    source = Source("the DataFrame", "")
+    table = type_table(Layout(source, cells, np.arange(1, len(frame) + 1), []), **typing)
+    digest = hashlib.md5(repr(names).encode(), usedforsecurity=False)
+    for _, values in table.with_ranges.items():
+        digest.update(pd.util.hash_array(values.to_numpy()).tobytes())
+    return replace(table, source=replace(source, md5=digest.hexdigest()))
+
+
+def type_table(
+    layout: Layout,
+    *,
     text: Iterable[object] = (),
     numeric: Iterable[object] = (),
     used: Iterable[object] | None = None,
     unused: Iterable[object] = (),
+    decimal: str | None = None,
+    bad_cells: str = "error",
+    keep_codes: bool = False,
+    refuse: bool = True,
 ) -> Table:
-    """Read a CSV, TSV, Excel or Parquet file.
+    """As `table_of`. Unless it may `refuse` them, unreadable cells are only kept in `readings`."""
 
-    `text` and `numeric` force the types of those of the named columns that the file has. Only the
-    `used` columns can stop the reading with an unreadable cell; any other that has one is left
-    as text. By default they are the `numeric` columns, or all of them if none is named,
-    less the `unused` ones.
-    """
-    check_reading_options(header_row, decimal, bad_cells)
-    decimal = _MARKS.get(decimal or "")
-    layout = lay_out(open_grid(path, sheet, encoding, decimal), header_row)
-    texts, numerics = _present(text, layout), _present(numeric, layout)
-    needed = (numerics or set(layout.columns)) if used is None else _present(used, layout)
-    needed = needed - _present(unused, layout)
+    def present(names: Iterable[object]) -> set[str]:
+        found = (find_column(name, list(layout.columns)) for name in names if name is not None)
+        return set(filter(None, found))
 
-    frame: dict[str, np.ndarray] = {}
-    candidates = {}
-    for name, cells in layout.columns.items():
-        if name in texts:
-            continue
-        if name not in numerics and not is_number_type(cells) and looks_like_dates(cells):
-            dates = read_dates(cells)
-            if not (dates.unreadable.size or dates.ambiguous):
-                frame[name] = dates.values
-            continue
-        numbers = read_numbers(cells, decimal)
-        if name not in numerics and (days := serial_dates(name, numbers)) is not None:
-            frame[name] = days
-        elif name in numerics or _holds_measurements(name, cells, numbers, name in needed):
-            candidates[name] = numbers
-    settled = _settle_decimals(candidates, layout, needed)
-    notices = layout.notices + _unreadable_notices(settled, layout, bad_cells)
-    frame |= {name: numbers.values for name, numbers in settled.items()}
-    typed = {
-        name: frame[name] if name in frame else read_labels(cells).to_pandas()
-        for name, cells in layout.columns.items()
-    }
+    numerics = present(numeric)
+    needed = (numerics or set(layout.columns)) if used is None else present(used)
+    columns = Columns(layout.columns, layout.row_numbers, layout.source.path)
+    columns.read(present(text), numerics, needed - present(unused), _MARKS.get(decimal or ""))
+    if refuse:
+        columns.refuse_unreadable(as_gaps=bad_cells == "missing")
+    if not keep_codes:
+        columns.blank_no_data()
+    notices = (*layout.notices, *columns.notices)
     return Table(
-        pd.DataFrame(typed, copy=False),
-        layout.source,
-        layout.row_numbers,
-        tuple(notices),
-        layout.columns,
+        columns.frame(), layout.source, layout.row_numbers, notices, layout.columns, columns.numbers
     )
 
 
 def check_reading_options(header_row: object, decimal: object, bad_cells: object) -> None:
-    if header_row is not None and (type(header_row) is not int or header_row < 1):
-        raise InputError(f"{option('header_row', 'N')} counts rows from 1; got {header_row!r}.")
+    if header_row not in (None, "none") and (type(header_row) is not int or header_row < 1):
+        raise InputError(
+            f"{option('header_row', 'N')} counts rows from 1, or is none; got {header_row!r}."
+        )
     if decimal is not None and str(decimal) not in _MARKS:
         raise InputError(f"{option('decimal', 'MARK')} is point or comma; got {decimal!r}.")
     if bad_cells not in ("error", "missing"):
         raise InputError(f"{option('bad_cells', 'RULE')} is error or missing; got {bad_cells!r}.")
 
 
-def arrow_column(values: pd.Series) -> pa.Array:
-    """Any pandas column in the form that the cell readers take."""
-    if values.dtype == object:
-        return column_of(values.to_numpy())
-    cells = pa.array(values, from_pandas=True)
-    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
-
-
-def _present(names: Iterable[object], layout: Layout) -> set[str]:
-    columns = list(layout.columns)
-    return {found for name in names if name is not None and (found := find_column(name, columns))}
-
-
-def _holds_measurements(name: str, cells: pa.Array, numbers: Numbers, needed: bool) -> bool:
-    if not numbers.is_numeric:
-        return False
-    if numbers.unreadable.size and (not needed or is_id_name(name) or is_counter(numbers.values)):
-        return False
-    return is_number_type(cells) or numbers.mark is not None or not are_codes(as_text(cells))
-
-
-def _settle_decimals(
-    columns: dict[str, Numbers], layout: Layout, needed: set[str]
-) -> dict[str, Numbers]:
-    """Read columns that hold only the likes of 1,234 by the decimal mark of the other columns."""
-    marks = {numbers.mark for numbers in columns.values()} - {None}
-    grouped = any(numbers.grouped for numbers in columns.values())
-    settled = {}
-    for name, numbers in columns.items():
-        if numbers.ambiguous is None:
-            settled[name] = numbers
-            continue
-        cells = layout.columns[name]
-        cell = str(cells[numbers.ambiguous].as_py())
-        if ("." in cell and "," not in marks) or marks == {"."}:
-            settled[name] = numbers
-        elif marks == {","} and ("." not in cell or grouped):
-            settled[name] = read_numbers(cells, ",")
-        elif name in needed:
-            raise InputError(
-                f"{layout.source.path}: '{cell}' in row {layout.row_numbers[numbers.ambiguous]}, "
-                f"column '{name}' could have decimals or thousands. Name the decimal mark with "
-                f"""{option("decimal", "point")} or {option("decimal", "comma")}."""
-            )
-    return settled
-
-
-def _unreadable_notices(columns: dict[str, Numbers], layout: Layout, bad_cells: str) -> list[str]:
-    total = sum(numbers.unreadable.size for numbers in columns.values())
-    if not total:
-        return []
-    first = sorted(
-        (int(i), name) for name, numbers in columns.items() for i in numbers.unreadable[:20]
-    )
-    places = [
-        f"row {layout.row_numbers[index]}, column '{name}': "
-        + repr(str(layout.columns[name][index].as_py())[:40])
-        for index, name in first[:20]
-    ]
-    if bad_cells == "missing":
-        shown = "; ".join(places[:5]) + ("; ..." if total > 5 else "")
-        return [f"Read {counted(total, 'unreadable cell')} as gaps ({shown})."]
-    raise InputError(
-        f"{layout.source.path} has {counted(total, 'cell')} that cannot be read as a number:"
-        f"{in_lines(places, total)}\nWrite each as a plain number, with any unit in the header, or "
-        f"read them as gaps with {option('bad_cells', 'missing')}."
-    )
+def _range(lowest: float, highest: float) -> str:
+    if highest == np.inf:
+        return f">{cell_text(lowest)}"
+    return ("<" if lowest == -np.inf else f"{cell_text(lowest)}~") + cell_text(highest)

@@ -36,7 +36,7 @@ def predict_file(
     table = _read_inputs(model, path, reading)
     for notice in table.notices:
         logger.info(notice)
-    answers = model.predict_table(table.frame, explain=explain)
+    answers = model.predict_table(table.with_ranges, explain=explain)
     if skipped := int(answers["prediction"].isna().sum()):
         logger.warning(
             "No prediction for %s; the output gives the reason.", counted(skipped, "row")
@@ -53,7 +53,9 @@ def check_output(output: str | Path, path: str | Path) -> None:
 
 
 def _read_inputs(model: Model, path: str | Path, reading: dict[str, Any]) -> Table:
-    read = partial(read_table, path, text=model.text_inputs, used=model.inputs, **reading)
+    read = partial(
+        read_table, path, text=model.text_inputs, used=model.inputs, keep_codes=True, **reading
+    )
     table = read()
     found = match_columns(model.inputs, table.frame.columns, str(path))
     # An input that is not text holds numbers or dates. A few rows with a typing error can pass for

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from minerisk.arrays import Ints
-from minerisk.tables.cells.numbers import Numbers
+from minerisk.tables.cells.readings import Readings
 from minerisk.tables.cells.text import as_text, distinct, gaps_among, in_ascii, matches
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -49,7 +49,7 @@ def read_dates(cells: pa.Array) -> Dates:
         return _read_spelled(cells)
 
 
-def serial_dates(name: str, numbers: Numbers) -> NDArray[np.datetime64] | None:
+def serial_dates(name: str, numbers: Readings) -> NDArray[np.datetime64] | None:
     """The dates in a column that is named for them but holds 20240131, or Excel's count of days."""
     if not re.search(r"(?i)(?<![a-z])date|日期", name) or numbers.unreadable.size:
         return None

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Ints
+from minerisk.tables.cells.notation import NOTATION, roman_value
 from minerisk.tables.cells.text import (
     as_text,
     cell_text,
@@ -47,7 +48,7 @@ def code_labels(cells: pa.Array, labels: Sequence[str]) -> tuple[Ints, Bools]:
     """Each cell's place in `labels`, or -1; and which cells hold a label that is not among them."""
     texts, codes = distinct(as_text(cells))
     places = {label_key(label): place for place, label in enumerate(labels)}
-    # A spreadsheet or a JSON client may have turned 001 or 2 into 1 or 2.0.
+    # A spreadsheet or a JSON client may have turned 001, 2 or Ⅳ into 1, 2.0 or 4.
     numerals = [_numeral(key) for key in places]
     by_value = {
         n: p for n, p in zip(numerals, places.values(), strict=True) if n and numerals.count(n) == 1
@@ -80,4 +81,5 @@ def _unescaped(text: str) -> str:
 def _numeral(key: str) -> str:
     with suppress(ValueError):
         return cell_text(float(key))
-    return ""
+    grade = re.match(NOTATION, key)
+    return str(roman_value(grade["first"]) or "") if grade and not grade["joint"] else ""

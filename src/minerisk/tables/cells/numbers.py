@@ -1,23 +1,15 @@
-"""Reading a column of cells as numbers, with its gaps and its decimal mark."""
-
-import re
-from dataclasses import dataclass, field
+"""The one step that turns cells into values, however a number was typed."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Floats, Ints
-from minerisk.tables.cells.text import (
-    TO_ASCII,
-    distinct,
-    flags,
-    floats,
-    gaps_among,
-    in_ascii,
-    matches,
-)
+from minerisk.tables.cells import notation
+from minerisk.tables.cells.readings import Readings
 from minerisk.tables.cells.text import as_text as as_text
+from minerisk.tables.cells.text import distinct, flags, floats, gaps_among, in_ascii, matches
 from minerisk.tables.cells.text import is_gap as is_gap
 
 _SPELLINGS = {
@@ -25,66 +17,34 @@ _SPELLINGS = {
     r"([eE][-+]?\d+)?$"
     for mark, other in (".,", ",.")
 }
-_UNIT = (
-    r"%|‰|°c?|℃|[kcm]?m[23²³]?|[kmg]?pa|k?g|t|m?l|s|min|h|d|days?|ppm|[km]?j|bar"
-    r"|米|毫米|厘米|吨|天|度"
-)
-UNITS = rf"({_UNIT})([/·*].{{1,16}})?"
-MEASUREMENT = (
-    rf"(?i)^([<>≤≥≈~±约(]=?|ca\.?|approx\.?|about)? ?[-+]?[.,]?\d[\d.,]*"
-    rf"( ?[~±] ?[\d.]+|[x×*]10.{{1,4}})? ?({UNITS}|[-)]|左右)?$"
-)
-"""A number, or an attempt at one: `7..81`, `4~5`, `47m`, `>0.3`."""
+_SAME_SCALE = 3
+"""A cell with a unit must come within this factor of the column's bare numbers."""
 
 
-@dataclass(frozen=True)
-class Numbers:
-    """A column read as numbers."""
-
-    values: Floats
-    unreadable: Ints = field(default_factory=lambda: np.empty(0, np.intp))
-    """The cells that hold something other than a finite number or a gap. Their value is NaN."""
-    is_numeric: bool = True
-    """Whether most of the filled cells are numbers or attempts at one."""
-    mark: str | None = None
-    """The decimal mark, if a cell proves it."""
-    grouped: bool = False
-    """Whether a cell proves that the other mark separates thousands."""
-    ambiguous: int | None = None
-    """A cell such as 1,234 whose value hangs on a decimal mark that nothing proves."""
-
-
-def read_numbers(cells: pa.Array, decimal: str | None = None) -> Numbers:
-    """With no `decimal`, the column's own cells decide, and a point is assumed if they cannot."""
+def read_numbers(cells: pa.Array, decimal: str | None = None, name: str = "") -> Readings:
+    """With no `decimal`, the cells decide, or a point is assumed. The `name` may state a unit."""
     if is_number_type(cells):
         exact = cells.cast(pa.string()) if pa.types.is_float32(cells.type) else cells
         return _finite(floats(exact.cast(pa.float64(), safe=False)))
     cells = as_text(cells)
     if decimal != "," and (plain := _read_plain(cells)) is not None:
         return plain
-    return _read_spelled(cells, decimal)
+    return _read_spelled(cells, decimal, name)
 
 
 def is_number_type(cells: pa.Array) -> bool:
-    kind = cells.type
-    return bool(
-        pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
-    )
+    tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
+    return any(test(cells.type) for test in tests)
 
 
-def is_measurement(text: str) -> bool:
-    return (
-        re.match(
-            MEASUREMENT,
-            re.sub(
-                r"(?<=\d)[eE][-+]?\d+$|(?<=\d)[ '](?=\d{3})", "", text.translate(TO_ASCII).strip()
-            ),
-        )
-        is not None
-    )
+def _finite(values: Floats, mark: str | None = None) -> Readings:
+    infinite = np.flatnonzero(np.isinf(values))
+    if infinite.size:
+        values = np.where(np.isinf(values), np.nan, values)
+    return Readings(values, values, values, infinite, mark=mark)
 
 
-def _read_plain(cells: pa.Array) -> Numbers | None:
+def _read_plain(cells: pa.Array) -> Readings | None:
     """The quick way, for a column with nothing but plain numbers and empty cells."""
     try:
         # A cast that fails still visits every cell, slowly, so try a sample first.
@@ -100,53 +60,118 @@ def _read_plain(cells: pa.Array) -> Numbers | None:
     return None if pointed.any() or (values > np.floor(values)).any() else _finite(values)
 
 
-def _read_spelled(cells: pa.Array, decimal: str | None) -> Numbers:
+def _read_spelled(cells: pa.Array, decimal: str | None, name: str) -> Readings:
+    """Each different text is split into its one or two numbers and what stands around them."""
     texts, codes = distinct(cells)
     texts, counts = in_ascii(texts), np.bincount(codes, minlength=len(texts))
-    point, comma = (matches(texts, _SPELLINGS[mark]) for mark in ".,")
-    votes = {".": counts[point & ~comma].sum(), ",": counts[comma & ~point].sum()}
-    proven = max(votes, key=votes.__getitem__) if any(votes.values()) else None
-    mark = decimal or proven or "."
-    other = "," if mark == "." else "."
-    readable = point if mark == "." else comma
-    has_other = flags(pc.match_substring(texts, other))
-    grouped = bool((readable & has_other & ~(point & comma)).any())
-    if decimal is None and proven and not grouped and counts[readable & has_other].size:
-        # Among values such as 1.25, a lone 1,234 is more likely a slip than a thousand.
-        sure = _values(texts, readable & ~has_other, mark)
-        if np.nanmax(np.abs(sure)) < 100:
-            readable = readable & ~has_other
-    values = _values(texts, readable, mark)
-    gaps = gaps_among(texts)
-    bad = ~gaps & ~np.isfinite(values)
-    attempts = readable.copy()
-    attempts[bad] = matches(texts.filter(pa.array(bad)), MEASUREMENT)
-    words = ~gaps & ~attempts
-    unsure = point & comma & matches(texts, "[.,]") & (decimal is None and proven is None)
-    return Numbers(
-        np.where(bad, np.nan, values)[codes],
+    gaps, absent = gaps_among(texts), matches(texts, notation.not_detected(name))
+    bare = matches(texts, f"^{notation.NUMBER}$")
+    found = pc.extract_regex(pc.if_else(bare, None, texts), notation.NOTATION)
+    parts = {key.name: pc.struct_field(found, key.name).fill_null("") for key in found.type}
+    digits = pa.concat_arrays([pc.if_else(bare, texts, parts["first"]), parts["second"]])
+    numbers, proven, grouped, unsure = _read_digits(digits, np.tile(counts, 2), decimal)
+    roman, graded = _read_numerals(digits, texts, numbers)
+    first, second = numbers.reshape(2, -1)
+    first[absent] = 0
+    with np.errstate(over="ignore", invalid="ignore"):
+        values, lowest, highest = _ends(first, second, parts)
+    united, foreign = _check_units(parts, values, bare, name)
+    bad = ~gaps & (foreign | ~np.isfinite(values) | (roman & (united | (values > 12))))
+
+    attempts = bare | matches(pc.if_else(bare, None, texts), notation.MEASUREMENT)
+    words = ~(gaps | absent | attempts)
+    # Many different numbers are measurements even when most cells hold the same word.
+    measured = counts[attempts].sum() >= counts[words].sum() or attempts.sum() >= 4 * words.sum()
+    bounded = matches(parts["joint"], "^$") & (lowest < highest)
+    kinds = {
+        "not_detected": absent,
+        "numeral": roman,
+        "below": bounded & np.isfinite(highest),
+        "above": np.isinf(highest),
+        "range": ~bounded & (lowest < highest),
+        "unit": united,
+        "about": ~(bare | gaps | absent | roman | united) & (lowest == highest),
+    }
+    values, lowest, highest = np.where(bad, np.nan, [values, lowest, highest])[:, codes]
+    return Readings(
+        values,
+        lowest,
+        highest,
         np.flatnonzero(bad[codes]),
-        # Many different numbers are measurements even when most cells say "not detected".
-        is_numeric=bool(
-            counts[attempts].sum() >= counts[words].sum() or attempts.sum() >= 4 * words.sum()
-        ),
+        {k: np.flatnonzero((own & ~bad)[codes]) for k, own in kinds.items() if (own & ~bad).any()},
+        is_numeric=bool(measured or (graded and not bad.any())),
         mark=proven,
         grouped=grouped,
         ambiguous=int(np.argmax(unsure[codes])) if unsure.any() else None,
     )
 
 
-def _values(texts: pa.Array, readable: Bools, mark: str) -> Floats:
-    plain = texts.filter(pa.array(readable))
-    for separator in " '" + ("," if mark == "." else "."):
+def _read_digits(
+    texts: pa.Array, counts: Ints, decimal: str | None
+) -> tuple[Floats, str | None, bool, Bools]:
+    """The values; the mark and the grouping that they prove; and the cells that need a mark."""
+    point, comma = (matches(texts, _SPELLINGS[mark]) for mark in ".,")
+    votes = {".": counts[point & ~comma].sum(), ",": counts[comma & ~point].sum()}
+    proven = max(votes, key=votes.__getitem__) if any(votes.values()) else None
+    mark = decimal or proven or "."
+    other, readable = (",", point) if mark == "." else (".", comma)
+    plain = pc.if_else(readable, texts, None)
+    for separator in " '" + other:
         plain = pc.replace_substring(plain, separator, "")
-    values = np.full(len(texts), np.nan)
-    values[readable] = floats(pc.replace_substring(plain, ",", ".").cast(pa.float64()))
-    return values
+    values = floats(pc.replace_substring(plain, ",", ".").cast(pa.float64())).copy()
+    has_other = readable & flags(pc.match_substring(texts, other))
+    grouped = bool((has_other & ~(point & comma)).any())
+    small = np.abs(values[readable & ~has_other]).max(initial=0) < 100
+    if decimal is None and proven and not grouped and small:
+        # Among values such as 1.25, a lone 1,234 is more likely a slip than a thousand.
+        values[has_other] = np.nan
+    unsure = point & comma & matches(texts, "[.,]") & (decimal is None and proven is None)
+    return values, proven, grouped, np.logical_or(*unsure.reshape(2, -1))
 
 
-def _finite(values: Floats, mark: str | None = None) -> Numbers:
-    infinite = np.flatnonzero(np.isinf(values))
-    if infinite.size:
-        values = np.where(np.isinf(values), np.nan, values)
-    return Numbers(values, infinite, mark=mark)
+def _read_numerals(digits: pa.Array, texts: pa.Array, numbers: Floats) -> tuple[Bools, bool]:
+    """Put Roman numerals into `numbers`. Gives their cells, and whether one cannot be a letter."""
+    roman = matches(digits, f"(?i)^{notation.ROMAN}$")
+    cells = np.logical_or(*roman.reshape(2, -1))
+    graded = bool((cells & ~matches(texts, "(?i)^([iv]|x+)$")).any())
+    # Among measurements they are slips, and so is an X, unless other numerals stand beside it.
+    if np.isin(numbers[~np.isnan(numbers)], range(13)).all():
+        roman &= graded | ~matches(digits, "^[xX]$")
+        numbers[roman] = [notation.roman_value(text) for text in digits.filter(roman).to_pylist()]
+    return cells, graded
+
+
+def _ends(first: Floats, second: Floats, parts: dict[str, pa.Array]) -> tuple[Floats, ...]:
+    """Each cell's value, lowest and highest. The value is NaN where the parts make no sense."""
+    qualifier = pc.binary_join_element_wise(parts["before"], parts["after"], "")
+    below, above = matches(qualifier, notation.BELOW), matches(qualifier, notation.ABOVE)
+    joined, spread = matches(parts["joint"], "."), matches(parts["joint"], "±")
+    ends = np.where(spread, [first - second, first + second], [first, second])
+    lowest, highest = np.where(joined, np.sort(ends, axis=0), first)
+    # What lies under a detection limit is not negative.
+    lowest[below] = np.where(first[below] > 0, 0, -np.inf)
+    highest[above] = np.inf
+    values = np.where(joined | (below & (first > 0)), (lowest + highest) / 2, first)
+    # 3-1 is a name, and 10-3 a power of ten that lost its format.
+    falling = matches(parts["joint"], "[-–—]") & ~(first < second)
+    values[falling | (below & above) | (joined & (below | above))] = np.nan
+    return values, lowest, highest
+
+
+def _check_units(
+    parts: dict[str, pa.Array], values: Floats, bare: Bools, name: str
+) -> tuple[Bools, Bools]:
+    """The cells that have a unit, and those of them whose unit may not be the column's."""
+    units, codes = distinct(pa.concat_arrays([parts["first_unit"], parts["second_unit"]]))
+    keys = np.array([notation.unit_key(unit) for unit in units.to_pylist()], object)
+    keys = keys[codes].reshape(2, -1)
+    united, stated = (keys != "").any(axis=0), notation.stated_unit(name)
+    if not united.any():
+        return united, united
+    usual = stated or pd.Series(keys[keys != ""]).mode()[0]
+    foreign = ((keys != "") & (keys != usual)).any(axis=0)
+    sizes = np.abs(values)
+    if not stated and (known := sizes[bare & (sizes > 0)]).size:
+        far = (sizes > known.max() * _SAME_SCALE) | (sizes < known.min() / _SAME_SCALE)
+        foreign |= united & far & (sizes > 0)
+    return united, foreign

@@ -47,6 +47,15 @@ def column_of(cells: Collection[object], decimal: str | None = None) -> pa.Array
     return pa.array(list(map(text, cells)), pa.string())
 
 
+def arrow_column(values: pd.Series) -> pa.Array:
+    """Any pandas column in the form that the cell readers take."""
+    if values.dtype == "str" or values.dtype.kind in "fiuM":
+        with suppress(pa.ArrowException, TypeError):
+            cells = pa.array(values, from_pandas=True)
+            return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    return column_of(values.to_numpy(object))
+
+
 def as_text(cells: pa.Array) -> pa.Array:
     if pa.types.is_floating(cells.type):
         values = floats(cells)

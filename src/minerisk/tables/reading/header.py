@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from minerisk.errors import InputError
 from minerisk.tables.cells.dates import DATE
-from minerisk.tables.cells.numbers import UNITS, is_measurement
+from minerisk.tables.cells.notation import UNITS, is_measurement
 from minerisk.tables.cells.text import cell_text, is_gap
 from minerisk.tables.names import option, tidy
 from minerisk.tables.reading.grid import TOP_ROWS, Grid, check_size
@@ -29,8 +29,10 @@ class Header:
     """The data start below this row, which may hold units."""
 
 
-def find_header(grid: Grid, header_row: int | None) -> Header:
+def find_header(grid: Grid, header_row: int | str | None) -> Header:
     path = grid.source.path
+    if isinstance(header_row, str):
+        return Header([], 0, 0)
     rows = grid.rows(1 if grid.named else TOP_ROWS + (header_row or 0))
     check_size(path, 1, max(map(len, rows), default=0))
     top = [[tidy(cell_text(cell)) for cell in row] for row in rows]

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from minerisk.arrays import Bools, Ints
 from minerisk.errors import InputError
 from minerisk.prose import counted, listed
-from minerisk.tables.cells.numbers import is_measurement, read_numbers
+from minerisk.tables.cells.notation import is_measurement
+from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.text import cell_text, flags
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import label_key, tidy
@@ -35,7 +36,7 @@ class Layout:
     notices: list[str]
 
 
-def lay_out(grid: Grid, header_row: int | None) -> Layout:
+def lay_out(grid: Grid, header_row: int | str | None) -> Layout:
     path, header = grid.source.path, find_header(grid, header_row)
     body = grid.body(header.last_row)
     count = len(body.columns[0]) if body.columns else 0

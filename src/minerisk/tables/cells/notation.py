@@ -1,0 +1,64 @@
+"""What engineers write around a number: a unit, a bound, a range. Also Roman numerals."""
+
+import re
+
+from minerisk.tables.cells.text import TO_ASCII
+from minerisk.tables.names import label_key
+
+NUMBER = r"[-+]?[.,]?\d(?:[\d.,]|[ ']\d{3})*(?:[eE][-+]?\d+)?"
+ROMAN = r"[ivxⅰ-ⅻ]{1,4}"
+UNITS = (
+    r"(?:%|‰|°c?|℃|[kcm]?m[23²³]?|[kmg]?pa|k?g|t|m?l|s|min|h|d|days?|ppm|[km]?j|bar"
+    r"|米|毫米|厘米|吨|天|度)(?:[/·*][-a-z0-9²³¹⁻½·*./^()米吨天]{1,16})?"
+)
+BELOW = r"<=?|[≤≦⩽]|小于|低于|以下"
+ABOVE = r">=?|[≥≧⩾]|大于|高于|超过|以上"
+_ABOUT = r"[≈~约]|ca\.?|approx\.?|about|左右"
+_QUALIFIER = f"{BELOW}|{ABOVE}|{_ABOUT}"
+NOTATION = (
+    rf"(?i)^(?P<before>{_QUALIFIER})? ?(?:第|class |grade |type )?(?P<first>{NUMBER}|{ROMAN})"
+    rf" ?(?:(?P<first_unit>{UNITS})|[类级型])?"
+    rf"(?: ?(?P<joint>[-–—~〜至到±]|to) ?(?P<second>{NUMBER}|{ROMAN})"
+    rf" ?(?:(?P<second_unit>{UNITS})|[类级型])?)? ?(?P<after>以上|以下|左右)?$"
+)
+"""Every cell that has a plain meaning: `47m`, `>10`, `4~5`, `约3`, `Ⅳ类`."""
+NOT_CALCULATED = "#NOT CALCULATED"
+"""Stands in a workbook's cell whose formula has no stored value."""
+MEASUREMENT = (
+    rf"(?i)^({_QUALIFIER}|[±(])? ?{NUMBER}( ?({UNITS})? ?[~〜至±] ?{NUMBER}|[x×*]10.{{1,4}})?"
+    rf" ?({UNITS}|[-)])?(以上|以下|左右)?$|^{NOT_CALCULATED}$"
+)
+"""A number, or an attempt at one such as `7..81`. Not `3-1`, which may be a seam's name."""
+CENSORED = rf"(?i){BELOW}|{ABOVE}|超|爆表|[微痕]量|^(over|off|exceed|trace|o\.?l\b|n\.?d\b)"
+"""A cell that says "much" or "little", which a gap would not."""
+
+_NOT_DETECTED = r"未检出|未检测[到出]|低于检[出测]限|not detected|undetected|bdl|< ?(lod|m?dl)"
+_GAS = r"(?<![a-z])(co2?|c\d?h\d+|h2s?|so2|no[2x]|ppm)(?![a-z])|conc|浓度|[烷烯炔]|氧化|硫化"
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+_SYMBOLS = {"米": "m", "毫米": "mm", "厘米": "cm", "吨": "t", "天": "d", "day": "d", "days": "d"}
+
+
+def is_measurement(text: str) -> bool:
+    return re.match(MEASUREMENT, text.translate(TO_ASCII).strip()) is not None
+
+
+def not_detected(column: str) -> str:
+    """The pattern of such cells. ND is one only for a gas: elsewhere it may mean "no data"."""
+    short = r"|n\.?d\.?" if re.search(_GAS, label_key(column)) else ""
+    return f"(?i)^({_NOT_DETECTED}{short})$"
+
+
+def roman_value(numeral: str) -> int | None:
+    """From I to XII. L, C, D and M are left to be letters."""
+    key = label_key(numeral)
+    return _NUMERALS.index(key) + 1 if key in _NUMERALS else None
+
+
+def unit_key(unit: str) -> str:
+    return _SYMBOLS.get(label_key(unit), label_key(unit))
+
+
+def stated_unit(column: str) -> str | None:
+    """The unit that ends a column's name, as in `depth (m)`, `depth_m` or `埋深/m`."""
+    found = re.search(rf"(?i)[(\[](.+)[)\]]$|[/_ ,]({UNITS})$", column.translate(TO_ASCII))
+    return unit_key(found[1] or found[2]) if found else None
