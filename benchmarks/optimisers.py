@@ -14,12 +14,11 @@ import ioh
 import mealpy
 import numpy as np
 from optuna.distributions import FloatDistribution
-from optuna.samplers import BaseSampler, CmaEsSampler, RandomSampler
+from optuna.samplers import BaseSampler, CmaEsSampler, RandomSampler, TPESampler
 from scipy.stats import rankdata
 
 from minerisk.arrays import Floats
 from minerisk.search import GASampler, ISSASampler, PSOSampler, SSASampler
-from minerisk.search.tpe import BatchTPESampler
 from minerisk.search.tuner import make_sampler, tune
 
 POPULATION = 20
@@ -72,7 +71,7 @@ OPTIMISERS = {
     "mealpy DevSSA": partial(with_mealpy, mealpy.SSA.DevSSA),
     "mealpy BaseGA": partial(with_mealpy, mealpy.GA.BaseGA),
     "mealpy OriginalPSO": partial(with_mealpy, mealpy.PSO.OriginalPSO),
-    "Optuna TPE": partial(with_sampler, BatchTPESampler),
+    "Optuna TPE": partial(with_sampler, partial(TPESampler, constant_liar=False)),
     "Optuna CMA-ES": partial(with_sampler, CmaEsSampler),
     RANDOM: partial(with_sampler, RandomSampler),
 }

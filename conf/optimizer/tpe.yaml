@@ -1,5 +1,6 @@
-# Optuna's tree-structured Parzen estimator, fitted once a batch. A null budget means the model's own default.
+# Optuna's tree-structured Parzen estimator. A null budget means the model's own default.
 population: null
 generations: null
 sampler:
-  _target_: minerisk.search.tpe.BatchTPESampler
+  _target_: optuna.samplers.TPESampler
+  constant_liar: false  # learn from scored candidates only

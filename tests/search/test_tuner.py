@@ -14,7 +14,6 @@ from optuna.trial import TrialState
 
 from minerisk.errors import InputError
 from minerisk.search import ISSASampler, SSASampler
-from minerisk.search.tpe import BatchTPESampler
 from minerisk.search.tuner import make_sampler, parse_space, save_study, tune
 
 CONF = Path(__file__).parents[2] / "conf" / "optimizer"
@@ -95,15 +94,6 @@ def test_the_tuner_tries_what_an_ordinary_study_would():
     study = optuna.create_study(sampler=ISSASampler(population_size=7, generations=5, seed=0))
     study.optimize(lambda trial: abs(trial.suggest_float("x", -5, 5) - 3), n_trials=35)
     assert search().params == [trial.params for trial in study.trials]
-
-
-def test_batch_tpe_suggests_what_optunas_own_does():
-    stock = optuna.samplers.TPESampler(seed=3, constant_liar=False)
-    ours, theirs = (
-        tune(half_failing, MIXED, sampler, population=8, generations=6)
-        for sampler in (BatchTPESampler(seed=3), stock)
-    )
-    assert ours.params == theirs.params
 
 
 def test_tuning_is_silent_and_restores_optunas_verbosity(caplog, monkeypatch):

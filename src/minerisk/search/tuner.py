@@ -1,17 +1,21 @@
 """Runs any Optuna sampler for a fixed number of evaluations, scoring candidates in batches."""
 
 import inspect
+import itertools
 import logging
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import optuna
+from filelock import FileLock
 from optuna.distributions import BaseDistribution
+from optuna.exceptions import StorageInternalError
 from optuna.samplers import BaseSampler
+from optuna.trial import TrialState
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
@@ -89,9 +93,43 @@ def save_study(
     search: Search, space: Mapping[str, BaseDistribution], storage_url: str, name: str
 ) -> None:
     """Copy a finished search into Optuna's storage. A taken name becomes `name (2)`, and so on."""
-    from minerisk.search.archive import write_study  # SQLAlchemy is slow to import.
+    from sqlalchemy.exc import SQLAlchemyError  # Slow to import.
 
-    write_study(search, space, storage_url, name)
+    trials = [
+        optuna.create_trial(params=params, distributions=dict(space), value=loss)
+        if loss < math.inf
+        else optuna.create_trial(params=params, distributions=dict(space), state=TrialState.FAIL)
+        for params, loss in zip(search.params, search.losses.tolist(), strict=True)
+    ]
+    try:
+        with _quiet(logging.getLogger("optuna")), _opened(storage_url) as storage:
+            taken = optuna.get_all_study_names(storage)
+            numbered = (f"{name} ({number})" for number in itertools.count(2))
+            free = next(each for each in itertools.chain([name], numbered) if each not in taken)
+            optuna.create_study(storage=storage, study_name=free).add_trials(trials)
+    except (SQLAlchemyError, StorageInternalError, ImportError, OSError) as error:
+        # The URL is not echoed, since it may hold a password.
+        raise InputError(
+            f"Cannot write the Optuna study: {getattr(error, 'orig', error)}. The storage must be "
+            "a URL of a database that you can write to, such as sqlite:///optuna.db."
+        ) from None
+
+
+@contextmanager
+def _opened(storage_url: str) -> Iterator["optuna.storages.RDBStorage"]:
+    from sqlalchemy import make_url
+
+    url = make_url(storage_url)
+    with ExitStack() as stack:
+        if url.get_backend_name() == "sqlite":
+            if not url.database or url.database == ":memory:":
+                raise InputError("The Optuna storage names no file. Write sqlite:///optuna.db.")
+            # Processes that race to create the tables of a new file crash one another.
+            stack.enter_context(FileLock(f"{url.database}.lock"))
+        storage = optuna.storages.RDBStorage(storage_url)
+        # Windows cannot move or delete a database that is still open.
+        stack.callback(storage.engine.dispose)
+        yield storage
 
 
 @contextmanager
