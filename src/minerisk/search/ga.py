@@ -4,10 +4,12 @@ Deb and Agrawal (1995), Simulated binary crossover for continuous search space.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
+from minerisk.estimators import require_between
 from minerisk.search.swarm import Stage, Swarm
 
 
@@ -27,22 +29,19 @@ def mutate(x: Floats, u: Floats, eta: float) -> Floats:
     return x + 2 * np.copysign(step, u - 0.5)
 
 
+@dataclass
 class GeneticAlgorithm(Swarm):
     """A generation is one stage of children. The best of parents and children survive."""
 
-    def __init__(
-        self,
-        size: int,
-        rng: np.random.Generator,
-        *,
-        crossover_rate: float,
-        crossover_eta: float,
-        mutation_eta: float,
-    ) -> None:
-        super().__init__(size, rng)
-        self.crossover_rate = crossover_rate
-        self.crossover_eta = crossover_eta
-        self.mutation_eta = mutation_eta
+    crossover_rate: float = 0.9
+    crossover_eta: float = 15.0
+    mutation_eta: float = 20.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_between("crossover_rate", self.crossover_rate, 0, 1)
+        require_between("crossover_eta", self.crossover_eta, 0)
+        require_between("mutation_eta", self.mutation_eta, 0)
 
     def generation(self) -> Iterator[Stage]:
         rivals = self.rng.integers(self.size, size=(2, 2, self.size))

@@ -6,15 +6,20 @@ multidimensional complex space.
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from minerisk.arrays import Floats
+from minerisk.errors import InputError
+from minerisk.estimators import require_between
 from minerisk.search.swarm import Stage, Swarm
 
 
 def constriction(phi: float) -> float:
     """The damping χ that keeps a swarm stable when its two pulls add up to `phi` > 4."""
+    if phi <= 4:
+        raise InputError(f"cognitive + social must exceed 4 for the swarm to settle, not {phi:g}.")
     return 2 / (phi - 2 + math.sqrt(phi * (phi - 4)))
 
 
@@ -25,17 +30,21 @@ def accelerate(
     return chi * (velocity + pulls[0] * (own - x) + pulls[1] * (best - x))
 
 
+@dataclass
 class ParticleSwarm(Swarm):
     """A generation is one stage in which every particle moves."""
 
-    def __init__(
-        self, size: int, rng: np.random.Generator, *, cognitive: float, social: float
-    ) -> None:
-        super().__init__(size, rng)
-        self.weights = np.array([cognitive, social])[:, None, None]
-        self.chi = constriction(cognitive + social)
-        self.positions = np.empty((size, 0))
-        self.velocities = np.empty((size, 0))
+    cognitive: float = 2.5
+    social: float = 1.7
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_between("cognitive", self.cognitive, 0)
+        require_between("social", self.social, 0)
+        self.weights = np.array([self.cognitive, self.social])[:, None, None]
+        self.chi = constriction(self.cognitive + self.social)
+        self.positions = np.empty((self.size, 0))
+        self.velocities = np.empty((self.size, 0))
 
     def generation(self) -> Iterator[Stage]:
         self._launch()

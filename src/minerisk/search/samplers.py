@@ -1,109 +1,168 @@
-"""The four swarms as samplers for any single-objective Optuna study.
+"""Swarms as samplers for any single-objective Optuna study."""
 
-`population_size` × `generations` is the number of trials that a sampler plans for. It goes on
-sampling if the study runs longer.
-"""
-
-import math
-from numbers import Real
+import inspect
+import logging
+import random
+import secrets
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from optuna import Study
+from optuna.distributions import BaseDistribution
+from optuna.samplers import BaseSampler
+from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial
 
 from minerisk.errors import InputError
-from minerisk.search.adapter import SwarmSampler
+from minerisk.estimators import require_count
+from minerisk.search.adapter import whole_study
 from minerisk.search.ga import GeneticAlgorithm
 from minerisk.search.issa import ImprovedSparrowSearch
+from minerisk.search.ledger import Ledger
 from minerisk.search.pso import ParticleSwarm
+from minerisk.search.space import decode
 from minerisk.search.ssa import SparrowSearch
 from minerisk.search.swarm import Swarm
 
+log = logging.getLogger(__name__)
 
-class SSASampler(SwarmSampler):
-    """Sparrow search.
+_SUPPLIED = ("size", "rng", "population_size", "popsize", "generations", "seed")
 
-    `producers` and `scouts` are shares of the flock. `safety` is the chance, in each generation,
-    that the producers forage and do not flee.
+
+class SwarmSampler(BaseSampler):
+    """Serves a swarm's moves as trials. A subclass says which swarm.
+
+    A trial's draws depend on the seed and its number, not on the thread or process that asks, so
+    parallel workers need no reseeding. Failed and pruned trials count as worst.
     """
 
-    _core = SparrowSearch
+    swarm_type: type[Swarm]
 
     def __init__(
         self,
-        *,
         population_size: int = 20,
         generations: int = 100,
         seed: int | None = None,
-        producers: float = 0.7,
-        scouts: float = 0.2,
-        safety: float = 0.6,
+        **settings: Any,
     ) -> None:
-        super().__init__(population_size, generations, seed)
-        self.settings = _between(0, 1, producers=producers, scouts=scouts, safety=safety)
+        check_budget(population_size, generations)
+        if generations < 2:
+            log.warning(
+                "With fewer than two generations, %s is random search: only its first, random "
+                "population is scored. Raise `generations`.",
+                self,
+            )
+        self.population_size = population_size
+        self.generations = generations
+        self.seed = secrets.randbits(64) if seed is None else seed
+        self.settings = settings
+        self._forget()
+        if settings:
+            check_keywords(self.swarm_type, settings)
+            self.swarm(np.random.default_rng(0))  # A swarm checks its settings' values.
 
     def swarm(self, rng: np.random.Generator) -> Swarm:
-        evaluations = self.population_size * self.generations
-        return self._core(self.population_size, rng, evaluations=evaluations, **self.settings)
+        """A new swarm of `population_size` members."""
+        return self.swarm_type(self.population_size, rng, self.generations, **self.settings)
+
+    def stage_size(self, study: Study) -> int:
+        """How many trials can be asked for now, before any of them needs another's score."""
+        asked = len(study.get_trials(deepcopy=False))
+        with self._lock:
+            return self._ledger(study, asked).end - asked
+
+    def infer_relative_search_space(
+        self, study: Study, trial: FrozenTrial
+    ) -> dict[str, BaseDistribution]:
+        with self._lock:
+            return self._ledger(study, trial.number).space
+
+    def sample_relative(
+        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> dict[str, Any]:
+        number = trial.number
+        with self._lock:
+            values = self._ledger(study, number).values(number, search_space)
+        if len(values) < len(search_space):
+            for name in search_space.keys() - values.keys():
+                draw = random.Random(f"{self.seed}/{number}/{name}").uniform(-1, 1)
+                values[name] = decode(draw, search_space[name])
+        return values
+
+    def sample_independent(
+        self,
+        study: Study,
+        trial: FrozenTrial,
+        param_name: str,
+        param_distribution: BaseDistribution,
+    ) -> Any:
+        return self.sample_relative(study, trial, {param_name: param_distribution})[param_name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: kept for key, kept in vars(self).items() if key not in ("_lock", "_ledgers")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._lock = threading.Lock()
+        self._ledgers: WeakKeyDictionary[Study, Ledger] = WeakKeyDictionary()
+
+    def _ledger(self, study: Study, number: int) -> Ledger:
+        study = whole_study(study)
+        ledger = self._ledgers.get(study)
+        if ledger is None:
+            if len(study.directions) > 1:
+                raise ValueError(f"{self} optimises one objective only.")
+            swarm = self.swarm(np.random.default_rng(self.seed))
+            ledger = Ledger(swarm, maximise=study.direction == StudyDirection.MAXIMIZE)
+        if number >= ledger.end:
+            # Taken out meanwhile, so that Ctrl-C leads to a replay and not to half an update.
+            self._ledgers.pop(study, None)
+            ledger.advance(study.get_trials(deepcopy=False), number)
+            self._ledgers[study] = ledger
+        return ledger
 
 
-class ISSASampler(SSASampler):
-    """Improved sparrow search. It takes the same settings as `SSASampler`."""
+class SSASampler(SwarmSampler):
+    """Sparrow search."""
 
-    _core = ImprovedSparrowSearch
+    swarm_type = SparrowSearch
+
+
+class ISSASampler(SwarmSampler):
+    """Improved sparrow search."""
+
+    swarm_type = ImprovedSparrowSearch
 
 
 class GASampler(SwarmSampler):
-    """A real-coded genetic algorithm. A larger `eta` keeps children nearer their parents."""
+    """A real-coded genetic algorithm."""
 
-    def __init__(
-        self,
-        *,
-        population_size: int = 20,
-        generations: int = 100,
-        seed: int | None = None,
-        crossover_rate: float = 0.9,
-        crossover_eta: float = 15.0,
-        mutation_eta: float = 20.0,
-    ) -> None:
-        super().__init__(population_size, generations, seed)
-        self.settings = _between(0, 1, crossover_rate=crossover_rate) | _between(
-            0, math.inf, crossover_eta=crossover_eta, mutation_eta=mutation_eta
-        )
-
-    def swarm(self, rng: np.random.Generator) -> Swarm:
-        return GeneticAlgorithm(self.population_size, rng, **self.settings)
+    swarm_type = GeneticAlgorithm
 
 
 class PSOSampler(SwarmSampler):
-    """Constriction PSO.
+    """Constriction PSO."""
 
-    `cognitive` pulls a particle toward its own best point, and `social` toward the swarm's. The
-    defaults damp more than the textbook 2.05 and 2.05, which settle slowly on budgets this small.
-    """
-
-    def __init__(
-        self,
-        *,
-        population_size: int = 20,
-        generations: int = 100,
-        seed: int | None = None,
-        cognitive: float = 2.5,
-        social: float = 1.7,
-    ) -> None:
-        super().__init__(population_size, generations, seed)
-        self.settings = _between(0, math.inf, cognitive=cognitive, social=social)
-        if cognitive + social <= 4:
-            raise InputError(
-                f"`cognitive` + `social` must exceed 4 for the swarm to settle, "
-                f"and is {cognitive + social:g}."
-            )
-
-    def swarm(self, rng: np.random.Generator) -> Swarm:
-        return ParticleSwarm(self.population_size, rng, **self.settings)
+    swarm_type = ParticleSwarm
 
 
-def _between(low: float, high: float, **settings: float) -> dict[str, float]:
-    for key, value in settings.items():
-        if not (isinstance(value, Real) and math.isfinite(value) and low <= value <= high):
-            limits = f"from {low} to {high}" if math.isfinite(high) else f"of {low} or more"
-            raise InputError(f"`{key}` must be a number {limits}, not {value!r}.")
-    return settings
+def check_budget(population: int, generations: int) -> None:
+    require_count("population", population, least=2)
+    require_count("generations", generations)
+
+
+def check_keywords(factory: Callable[..., object], keywords: Iterable[str]) -> None:
+    """Answer a misspelt setting with the valid ones."""
+    accepted = inspect.signature(factory).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+        return
+    for key in keywords:
+        if key not in accepted:
+            valid = ", ".join(name for name in accepted if name not in _SUPPLIED) or "none"
+            raise InputError(f"The sampler has no setting `{key}`. Its settings: {valid}.")

@@ -6,10 +6,12 @@ In each move, `x` holds a row for each sparrow, and `ranks` counts from 1 for th
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
+from minerisk.estimators import require_between
 from minerisk.search.swarm import Stage, Swarm
 
 EPSILON = 1e-50
@@ -45,32 +47,29 @@ def sidestep(x: Floats, worst: Floats, gap: float, k: Floats) -> Floats:
     return x + k[:, None] * np.abs(x - worst) / (gap + EPSILON or EPSILON)
 
 
+@dataclass
 class SparrowSearch(Swarm):
     """A generation is three stages: producers, followers, then scouts drawn from the whole flock.
 
     `producers` and `scouts` are shares of the flock, and `safety` is the threshold ST.
     """
 
+    producers: float = 0.7
+    scouts: float = 0.2
+    safety: float = 0.6
+
     extra_evaluations = 0.0
     """What a variant's own stages add to a generation, on average."""
 
-    def __init__(
-        self,
-        size: int,
-        rng: np.random.Generator,
-        *,
-        evaluations: int,
-        producers: float,
-        scouts: float,
-        safety: float,
-    ) -> None:
-        super().__init__(size, rng)
-        self.n_producers = max(1, round(producers * size))
-        self.n_scouts = round(scouts * size)
-        self.safety = safety
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("producers", "scouts", "safety"):
+            require_between(name, getattr(self, name), 0, 1)
+        self.n_producers = max(1, round(self.producers * self.size))
+        self.n_scouts = round(self.scouts * self.size)
         # Scouts move twice, so fewer generations fit into the budget than for GA or PSO.
-        cost = size + self.n_scouts + self.extra_evaluations
-        self.horizon = max(1, math.ceil((evaluations - size) / cost))
+        cost = self.size + self.n_scouts + self.extra_evaluations
+        self.horizon = max(1, math.ceil(self.size * (self.generations - 1) / cost))
 
     def generation(self) -> Iterator[Stage]:
         order = self.losses.argsort(kind="stable")

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +12,7 @@ Stage = tuple[Ints, Floats]
 """Members that move together, and the point that each of them tries."""
 
 
+@dataclass
 class Swarm(ABC):
     """Each member's best point and its loss. Scores may be told late, in any order, or never.
 
@@ -18,11 +20,13 @@ class Swarm(ABC):
     study reveals its parameters only by running trials.
     """
 
-    def __init__(self, size: int, rng: np.random.Generator) -> None:
-        self.size = size
-        self.rng = rng
-        self.points = np.empty((size, 0))
-        self.losses = np.full(size, np.inf)
+    size: int
+    rng: np.random.Generator
+    generations: int = 100
+
+    def __post_init__(self) -> None:
+        self.points = np.empty((self.size, 0))
+        self.losses = np.full(self.size, np.inf)
 
     def widen(self, coordinates: int) -> None:
         fresh = self.rng.uniform(-1, 1, (self.size, coordinates))

@@ -20,6 +20,7 @@ from optuna.trial import TrialState
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.search import adapter
+from minerisk.search.samplers import check_budget, check_keywords
 from minerisk.search.space import parse_space
 
 __all__ = ["Search", "make_sampler", "parse_space", "save_study", "tune"]
@@ -39,7 +40,7 @@ def make_sampler(
     factory: Callable[..., BaseSampler], *, population: int, generations: int, seed: int
 ) -> BaseSampler:
     """Call `factory` with those parts of the budget and the seed that it has keywords for."""
-    adapter.check_budget(population, generations)
+    check_budget(population, generations)
     accepted = inspect.signature(getattr(factory, "func", factory)).parameters
     offered = {
         "population_size": population,
@@ -47,12 +48,9 @@ def make_sampler(
         "generations": generations,
         "seed": seed,
     }
-    if not any(keyword.kind is keyword.VAR_KEYWORD for keyword in accepted.values()):
-        for key in getattr(factory, "keywords", {}).keys() - accepted.keys():
-            valid = ", ".join(name for name in accepted if name not in offered) or "none"
-            raise InputError(f"The sampler has no setting `{key}`. Its settings: {valid}.")
+    check_keywords(getattr(factory, "func", factory), getattr(factory, "keywords", {}))
     # A run makes a sampler for every split, so its caller gives the notice on a small budget.
-    with _quiet(adapter.log):
+    with _quiet(logging.getLogger("minerisk.search")):
         return factory(**{key: value for key, value in offered.items() if key in accepted})
 
 
@@ -68,7 +66,7 @@ def tune(
 
     A sampler with a `stage_size(study)` method sizes each batch. Others get `population` at a time.
     """
-    adapter.check_budget(population, generations)
+    check_budget(population, generations)
     stage_size = getattr(sampler, "stage_size", lambda study: population)
     budget, distributions = population * generations, dict(space)
     params: list[dict[str, Any]] = []
