@@ -10,20 +10,15 @@ around it to hold whatever text was drawn.
 """
 
 import io
-import math
-import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
-from unicodedata import east_asian_width
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatterSciNotation, NullLocator, StrMethodFormatter
 
@@ -34,7 +29,8 @@ BLUE, ORANGE, GREEN, RED, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56
 COLORS = (BLUE, ORANGE, GREEN, RED, "#cc79a7", SKY, "#f0e442")
 INK, GREY, PALE = "#1f2933", "#7b8794", "#e4e7eb"
 
-_FONTS = "'Segoe UI', Helvetica, Arial, 'Microsoft YaHei', 'PingFang SC', sans-serif"
+# matplotlib measures text in the first, which it ships. The reader's browser draws it.
+_FONTS = ["DejaVu Sans", "Segoe UI", "Helvetica", "Arial", "Microsoft YaHei", "PingFang SC"]
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
@@ -50,7 +46,8 @@ _STYLE: dict[Any, Any] = {
     "axes.titley": 1.0,
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
-    "font.family": "DejaVu Sans",
+    "font.family": "sans-serif",
+    "font.sans-serif": _FONTS,
     "font.size": 9.5,
     "grid.color": PALE,
     "image.cmap": "Blues",
@@ -67,11 +64,9 @@ _STYLE: dict[Any, Any] = {
     "ytick.color": GREY,
     "ytick.labelcolor": INK,
 }
-_POINTS_PER_INCH = 72
-_MARGIN = 6
-# Inches around the plot, later trimmed: matplotlib drops a key's marks outside the figure.
-_ROOM = 10
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# XML allows none of these control characters.
+_NOT_XML = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF], " ")
+_NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
 @dataclass(frozen=True)
@@ -93,11 +88,12 @@ class Canvas:
                 if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):
                     _label_log_axis(axis)
         stream = io.StringIO()
-        renderer = _Renderer(*self.figure.bbox.size, stream)
-        with mpl.rc_context({"svg.hashsalt": name}):
-            self.figure.draw(renderer)
-            renderer.finalize()
-        return Chart(name, title, caption, renderer.framed(stream.getvalue()))
+        with mpl.rc_context({"svg.hashsalt": name}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            self.figure.savefig(stream, format="svg", bbox_inches="tight", metadata=_NO_METADATA)
+        # The XML declaration has no place inside a page.
+        _, root, rest = stream.getvalue().partition("<svg")
+        return Chart(name, title, caption, (root + rest).translate(_NOT_XML))
 
 
 @contextmanager
@@ -106,13 +102,9 @@ def canvas(
 ) -> Iterator[Canvas]:
     """A styled figure. `width` spans all panels and the `gap`s between them, in inches."""
     with mpl.rc_context(_STYLE):
-        across, up = width + 2 * _ROOM, height + 2 * _ROOM
-        figure = Figure((across, up), dpi=_POINTS_PER_INCH, frameon=False)
+        figure = Figure((width, height), dpi=144)
         step = (width + gap) / panels
-        boxes = [
-            ((_ROOM + i * step) / across, _ROOM / up, (step - gap) / across, height / up)
-            for i in range(panels)
-        ]
+        boxes = [(i * step / width, 0, (step - gap) / width, 1) for i in range(panels)]
         drawn = tuple(figure.add_axes(box) for box in boxes)
         for axes in drawn:
             axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
@@ -153,66 +145,3 @@ def _label_log_axis(axis: Any) -> None:
         axis.get_major_locator().set_params(subs=(1, 2, 5) if high / low > 3 else "all")
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(NullLocator())
-
-
-class _Renderer(RendererSVG):
-    """Estimates the size of text, since the reader's fonts draw it, and notes where it reaches."""
-
-    def __init__(self, width: float, height: float, stream: io.StringIO) -> None:
-        super().__init__(width, height, stream, metadata={"Date": None}, image_dpi=144)
-        room = _ROOM * _POINTS_PER_INCH
-        self._xs, self._ys = [room, width - room], [room, height - room]
-
-    def get_text_width_height_descent(
-        self, s: str, prop: FontProperties, ismath: object
-    ) -> tuple[float, float, float]:
-        size = prop.get_size_in_points()
-        return size * _ems(s), size, size * 0.22
-
-    def draw_text(
-        self,
-        gc: Any,
-        x: float,
-        y: float,
-        s: str,
-        prop: FontProperties,
-        angle: float,
-        ismath: Any = False,
-        mtext: Any = None,
-    ) -> None:
-        width, height, descent = self.get_text_width_height_descent(s, prop, ismath)
-        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-        for along in (0, width):
-            for up in (-descent, height - descent):
-                self._xs.append(x + along * cos - up * sin)
-                self._ys.append(y - along * sin - up * cos)
-        super().draw_text(gc, x, y, _NOT_XML.sub(" ", s), prop, angle, ismath, mtext)
-
-    def framed(self, document: str) -> str:
-        """The drawing under a root element that holds all its text, fit for a file or a page."""
-        left, top = math.floor(min(self._xs)) - _MARGIN, math.floor(min(self._ys)) - _MARGIN
-        width = math.ceil(max(self._xs)) + _MARGIN - left
-        height = math.ceil(max(self._ys)) + _MARGIN - top
-        drawing = document.partition("</metadata>")[2].replace("; font-family: 'DejaVu Sans'", "")
-        # Every figure numbers its groups alike, and ids must not repeat within a page.
-        drawing = re.sub(r'<g id="[^"]*"', "<g", drawing)
-        return (
-            '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-            f'width="{width}pt" height="{height}pt" viewBox="{left} {top} {width} {height}" '
-            f'font-family="{_FONTS}">\n'
-            f' <rect x="{left}" y="{top}" width="{width}" height="{height}" fill="#fff"/>{drawing}'
-        )
-
-
-@lru_cache(maxsize=4096)
-def _ems(text: str) -> float:
-    """A width that errs on the wide side for the usual sans-serif fonts."""
-    return sum(map(_character_ems, text))
-
-
-def _character_ems(character: str) -> float:
-    if character in "mwMW@%…—" or east_asian_width(character) in "WF":
-        return 1.0
-    if character in " .,:;!|'/()[]-fijlrtI":
-        return 0.36
-    return 0.74 if character.isupper() else 0.6
