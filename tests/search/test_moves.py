@@ -77,8 +77,8 @@ def test_the_papers_flock_has_14_producers_6_followers_and_4_scouts():
 def test_all_producers_share_one_alarm_that_sounds_four_times_in_ten():
     flock, alarms = scored(SSASampler, np.arange(20)), []
     for _ in range(500):
-        members, moved = next(flock.generation())
-        x = flock.points[members]
+        agents, moved = next(flock.generation())
+        x = flock.points[agents]
         alarms.append(np.ptp(moved - x, axis=1).max() < 1e-12)
         assert alarms[-1] or (np.ptp(moved / x, axis=1).max() < 1e-12 and (moved / x < 1).all())
     assert np.mean(alarms) == pytest.approx(0.4, abs=0.07)
@@ -90,18 +90,18 @@ def test_followers_chase_the_best_after_the_producers_moved_and_the_rest_scatter
     next(stages)
     leader = np.array([0.3, -0.7, 0.1])
     flock.tell(np.array([5]), leader[None], np.array([-1.0]))
-    members, moved = next(stages)
+    agents, moved = next(stages)
     assert_allclose(np.ptp(moved[:3] - leader, axis=1), 0, atol=1e-12)
     ranks = np.array([[18], [19], [20]])
-    q = moved[3:] / np.exp((flock.points[19] - flock.points[members[3:]]) / ranks**2)
+    q = moved[3:] / np.exp((flock.points[19] - flock.points[agents[3:]]) / ranks**2)
     assert_allclose(np.ptp(q, axis=1), 0, atol=1e-12)
 
 
 @pytest.mark.parametrize(("kind", "one_draw"), [(SSASampler, True), (ISSASampler, False)])
 def test_each_variant_gives_its_best_scout_its_own_move(kind, one_draw):
     flock = scored(kind, np.arange(5), scouts=1.0)
-    members, moved = list(flock.generation())[2]
-    step = (moved[members == 0][0] - flock.points[0]) / np.abs(flock.points[4] - flock.points[0])
+    agents, moved = list(flock.generation())[2]
+    step = (moved[agents == 0][0] - flock.points[0]) / np.abs(flock.points[4] - flock.points[0])
     assert step.all()
     assert (np.ptp(step) < 1e-12) == one_draw
 
@@ -169,7 +169,7 @@ def test_moves_stay_in_the_cube_whatever_the_scores(kind, size, width, scores, s
     rng = np.random.default_rng(seed)
     swarm = kind(population_size=size, generations=4).swarm(rng)
     swarm.widen(width)
-    for members, points in islice(swarm.stages(), 25):
-        assert points.shape == (len(members), width)
+    for agents, points in islice(swarm.stages(), 25):
+        assert points.shape == (len(agents), width)
         assert (np.abs(points) <= 1).all()
-        swarm.tell(members, points, rng.choice(scores, len(members)))
+        swarm.tell(agents, points, rng.choice(scores, len(agents)))

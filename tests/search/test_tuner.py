@@ -2,6 +2,7 @@ import logging
 import math
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from omegaconf import OmegaConf
 from optuna.trial import TrialState
 
 from minerisk.errors import InputError
-from minerisk.search import ISSASampler, SSASampler
-from minerisk.search.tuner import make_sampler, parse_space, save_study, tune
+from minerisk.search import ISSASampler, SSASampler, Swarm, SwarmSampler
+from minerisk.search.tuner import make_sampler, own_budget, parse_space, save_study, tune
 
 CONF = Path(__file__).parents[2] / "conf" / "optimizer"
 OPTIMISERS = sorted(path.stem for path in CONF.glob("*.yaml") if path.stem != "none")
@@ -94,6 +95,53 @@ def test_the_tuner_tries_what_an_ordinary_study_would():
     study = optuna.create_study(sampler=ISSASampler(population_size=7, generations=5, seed=0))
     study.optimize(lambda trial: abs(trial.suggest_float("x", -5, 5) - 3), n_trials=35)
     assert search().params == [trial.params for trial in study.trials]
+
+
+def tried(spec, seed=0):
+    budget = {"population": 6, "generations": 4}
+    return tune(distance, MIXED, make_sampler(spec, seed=seed, **budget), **budget).params
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        ISSASampler,
+        optuna.samplers.TPESampler,
+        optuna.samplers.RandomSampler,
+        optuna.samplers.CmaEsSampler,
+    ],
+)
+def test_an_instance_is_copied_for_each_search_and_seeded_unless_it_has_a_seed(kind):
+    instance = kind()
+    assert tried(instance) == tried(instance) == tried(kind()) != tried(instance, seed=1)
+    assert tried(kind(seed=5), seed=0) == tried(kind(seed=5), seed=1) == tried(kind(), seed=5)
+
+
+def test_a_class_a_partial_and_an_instance_search_alike():
+    assert tried(SSASampler) == tried(SSASampler()) != tried(SSASampler(scouts=0.5))
+    settings = {"scouts": 0.5, "population_size": 8, "seed": 3}
+    assert tried(partial(SSASampler, **settings)) == tried(SSASampler(**settings))
+    assert own_budget(SSASampler(**settings)) == own_budget(partial(SSASampler, **settings))
+    assert own_budget(SSASampler(**settings)) == (8, None)
+    assert own_budget(optuna.samplers.RandomSampler()) == (None, None)
+
+
+def test_a_users_swarm_gets_its_settings_and_knows_how_much_budget_is_spent():
+    spent = []
+
+    @dataclass
+    class Stayers(Swarm):
+        at: float = 0.0
+
+        def generation(self):
+            spent.append(self.progress)
+            yield np.arange(self.size), np.full_like(self.points, self.at)
+
+    class StayerSampler(SwarmSampler):
+        swarm_type = Stayers
+
+    assert tried(StayerSampler(at=7.0))[-1]["x"] == 5
+    assert spent == [0.25, 0.5, 0.75]
 
 
 def test_tuning_is_silent_and_restores_optunas_verbosity(caplog, monkeypatch):

@@ -3,10 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from minerisk.search.samplers import GASampler, ISSASampler, PSOSampler, SSASampler
+from minerisk.search.swarm import Swarm
 
-__all__ = ["GASampler", "ISSASampler", "PSOSampler", "SSASampler"]
+if TYPE_CHECKING:
+    from minerisk.search.samplers import (
+        GASampler,
+        ISSASampler,
+        PSOSampler,
+        SSASampler,
+        SwarmSampler,
+    )
+
+__all__ = ["GASampler", "ISSASampler", "PSOSampler", "SSASampler", "Swarm", "SwarmSampler"]
 
 
 def __getattr__(name: str) -> Any:

@@ -55,7 +55,7 @@ class GeneticAlgorithm(Swarm):
         children = np.where(mutated, mutate(children, step, self.mutation_eta), children)
         yield np.arange(self.size), children
 
-    def tell(self, members: Ints, points: Floats, losses: Floats) -> None:
+    def tell(self, agents: Ints, points: Floats, losses: Floats) -> None:
         # Children come first and so win ties, which lets the population drift across a plateau.
         pooled = np.concatenate([losses, self.losses])
         survivors = pooled.argsort(kind="stable")[: self.size]

@@ -34,10 +34,10 @@ class Ledger:
         """Plan stages until trial `number` has a move, without waiting for running trials."""
         while self.end <= number:
             self._settle(trials)
-            members, points = next(self._stages)
-            moves = zip(members.tolist(), points.tolist(), strict=True)
+            agents, points = next(self._stages)
+            moves = zip(agents.tolist(), points.tolist(), strict=True)
             self._open.update(enumerate(moves, start=self.end))
-            self.end += len(members)
+            self.end += len(agents)
 
     def values(self, number: int, space: dict[str, BaseDistribution]) -> dict[str, Any]:
         """What the trial should try, leaving out parameters that its move knew nothing of."""
@@ -56,8 +56,8 @@ class Ledger:
         for trial in finished:
             if trial.distributions != self.space:
                 self._learn(trial.distributions)
-        members, points, losses = zip(*map(self._close, finished), strict=True)
-        self._swarm.tell(np.array(members), np.array(points), np.array(losses))
+        agents, points, losses = zip(*map(self._close, finished), strict=True)
+        self._swarm.tell(np.array(agents), np.array(points), np.array(losses))
 
     def _learn(self, distributions: dict[str, BaseDistribution]) -> None:
         # `space` is replaced and never edited, since running trials hold the old one.
@@ -70,9 +70,9 @@ class Ledger:
                 self.space = {key: kept for key, kept in self.space.items() if key != name}
 
     def _close(self, trial: FrozenTrial) -> tuple[int, list[float], float]:
-        member, point = self._open.pop(trial.number)
+        agent, point = self._open.pop(trial.number)
         if len(point) < len(self._columns):
-            point += self._swarm.points[member, len(point) :].tolist()
+            point += self._swarm.points[agent, len(point) :].tolist()
         distributions = trial.distributions
         for name, value in trial.params.items():
             column = self._columns.get(name)
@@ -80,4 +80,4 @@ class Ledger:
             if column is not None and decode(point[column], distributions[name]) != value:
                 point[column] = encode(value, distributions[name])
         complete = trial.state == TrialState.COMPLETE
-        return member, point, self._sign * trial.values[0] if complete else math.inf
+        return agent, point, self._sign * trial.values[0] if complete else math.inf

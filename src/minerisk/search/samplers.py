@@ -33,30 +33,56 @@ _SUPPLIED = ("size", "rng", "population_size", "popsize", "generations", "seed")
 
 
 class SwarmSampler(BaseSampler):
-    """Serves a swarm's moves as trials. A subclass says which swarm.
+    """Runs a `Swarm` as an Optuna sampler. A subclass names the swarm in `swarm_type`.
 
     A trial's draws depend on the seed and its number, not on the thread or process that asks, so
     parallel workers need no reseeding. Failed and pruned trials count as worst.
+
+    Parameters
+    ----------
+    population_size, generations : int, optional
+        The sampler plans for their product in trials, and goes on if the study runs longer.
+        Left out, they are 20 and 100 in your own study, and the model's budget in minerisk.
+    seed : int, optional
+        Left out, it is random in your own study, and follows the run's seed in minerisk.
+    **settings
+        Passed to the swarm.
+
+    Examples
+    --------
+    >>> import numpy as np, optuna
+    >>> class Followers(Swarm):
+    ...     def generation(self):
+    ...         noise = self.rng.normal(0, 1 - self.progress, self.points.shape)
+    ...         yield np.arange(self.size), self.points[self.losses.argmin()] + noise
+    >>> class FollowerSampler(SwarmSampler):
+    ...     swarm_type = Followers
+    >>> study = optuna.create_study(sampler=FollowerSampler(10, 10, seed=0))
+    >>> study.optimize(lambda trial: abs(trial.suggest_float("x", -5, 5) - 3), n_trials=100)
+    >>> round(study.best_params["x"])
+    3
     """
 
     swarm_type: type[Swarm]
 
     def __init__(
         self,
-        population_size: int = 20,
-        generations: int = 100,
+        population_size: int | None = None,
+        generations: int | None = None,
         seed: int | None = None,
         **settings: Any,
     ) -> None:
-        check_budget(population_size, generations)
-        if generations < 2:
+        given = {"population_size": population_size, "generations": generations, "seed": seed}
+        self.given = {key: value for key, value in given.items() if value is not None}
+        self.population_size = 20 if population_size is None else population_size
+        self.generations = 100 if generations is None else generations
+        check_budget(self.population_size, self.generations)
+        if self.generations < 2:
             log.warning(
                 "With fewer than two generations, %s is random search: only its first, random "
                 "population is scored. Raise `generations`.",
                 self,
             )
-        self.population_size = population_size
-        self.generations = generations
         self.seed = secrets.randbits(64) if seed is None else seed
         self.settings = settings
         self._forget()
@@ -65,7 +91,7 @@ class SwarmSampler(BaseSampler):
             self.swarm(np.random.default_rng(0))  # A swarm checks its settings' values.
 
     def swarm(self, rng: np.random.Generator) -> Swarm:
-        """A new swarm of `population_size` members."""
+        """A new swarm of `population_size` agents."""
         return self.swarm_type(self.population_size, rng, self.generations, **self.settings)
 
     def stage_size(self, study: Study) -> int:
@@ -129,25 +155,103 @@ class SwarmSampler(BaseSampler):
 
 
 class SSASampler(SwarmSampler):
-    """Sparrow search."""
+    """The sparrow search algorithm (SSA).
+
+    Parameters
+    ----------
+    population_size, generations, seed
+        See `SwarmSampler`.
+    producers : float, default=0.7
+        The share of the flock that leads the search. The rest follow.
+    scouts : float, default=0.2
+        The share that moves a second time in each generation.
+    safety : float, default=0.6
+        The safety threshold: the chance, in each generation, that the producers search nearby
+        and do not jump at random.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> study = optuna.create_study(sampler=SSASampler(population_size=10, generations=10, seed=0))
+    >>> study.optimize(lambda trial: abs(trial.suggest_float("x", -5, 5) - 3), n_trials=100)
+    >>> round(study.best_params["x"])
+    3
+    """
 
     swarm_type = SparrowSearch
 
 
 class ISSASampler(SwarmSampler):
-    """Improved sparrow search."""
+    """Improved sparrow search (ISSA), which adds a t-distributed mutation of the best sparrow.
+
+    Parameters
+    ----------
+    population_size, generations, seed
+        See `SwarmSampler`.
+    producers, scouts, safety
+        See `SSASampler`.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> study = optuna.create_study(sampler=ISSASampler(population_size=10, generations=10, seed=0))
+    >>> study.optimize(lambda trial: abs(trial.suggest_float("x", -5, 5) - 3), n_trials=100)
+    >>> round(study.best_params["x"])
+    3
+    """
 
     swarm_type = ImprovedSparrowSearch
 
 
 class GASampler(SwarmSampler):
-    """A real-coded genetic algorithm."""
+    """A real-coded genetic algorithm (GA).
+
+    Parameters
+    ----------
+    population_size, generations, seed
+        See `SwarmSampler`.
+    crossover_rate : float, default=0.9
+        The chance that a child has two parents.
+    crossover_eta : float, default=15
+        The distribution index of simulated binary crossover. Larger keeps children nearer their
+        parents.
+    mutation_eta : float, default=20
+        The same for polynomial mutation.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> study = optuna.create_study(sampler=GASampler(population_size=10, generations=10, seed=0))
+    >>> study.optimize(lambda trial: abs(trial.suggest_float("x", -5, 5) - 3), n_trials=100)
+    >>> round(study.best_params["x"])
+    3
+    """
 
     swarm_type = GeneticAlgorithm
 
 
 class PSOSampler(SwarmSampler):
-    """Constriction PSO."""
+    """Particle swarm optimisation (PSO), with a constriction factor.
+
+    The defaults damp more than the textbook 2.05 and 2.05, which settle slowly on small budgets.
+
+    Parameters
+    ----------
+    population_size, generations, seed
+        See `SwarmSampler`.
+    cognitive : float, default=2.5
+        The pull toward a particle's own best point.
+    social : float, default=1.7
+        The pull toward the swarm's best. The two must add up to more than 4.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> study = optuna.create_study(sampler=PSOSampler(population_size=10, generations=10, seed=0))
+    >>> study.optimize(lambda trial: abs(trial.suggest_float("x", -5, 5) - 3), n_trials=100)
+    >>> round(study.best_params["x"])
+    3
+    """
 
     swarm_type = ParticleSwarm
 

@@ -20,7 +20,19 @@ FORMS = "Write {low: 1, high: 10}, with `log: true` or a `step` if wanted, or {c
 
 
 def parse_space(spec: Mapping[str, Mapping[str, Any]]) -> dict[str, BaseDistribution]:
-    """`{low, high, log?, step?}`, over integers if both bounds are, or `{choices: [...]}`."""
+    """Optuna's distributions for a search space as a config file writes it.
+
+    Parameters
+    ----------
+    spec : dict
+        For each parameter, `{low, high}` with an optional `log` or `step`, or `{choices: [...]}`.
+        A range is of integers if both bounds are.
+
+    Examples
+    --------
+    >>> parse_space({"C": {"low": 0.1, "high": 10.0, "log": True}})
+    {'C': FloatDistribution(high=10.0, log=True, low=0.1, step=None)}
+    """
     space = {}
     for name, entry in spec.items():
         try:

@@ -44,7 +44,10 @@ def regroup(x: Floats, best: Floats, beta: Floats) -> Floats:
 
 def sidestep(x: Floats, worst: Floats, gap: float, k: Floats) -> Floats:
     """The best scout: x + K·|x − x_worst|/(f − f_worst + ε), where `gap` is f − f_worst."""
-    return x + k[:, None] * np.abs(x - worst) / (gap + EPSILON or EPSILON)
+    divisor = gap + EPSILON
+    if divisor == 0:
+        divisor = EPSILON
+    return x + k[:, None] * np.abs(x - worst) / divisor
 
 
 @dataclass
@@ -82,26 +85,26 @@ class SparrowSearch(Swarm):
         gap = low - high if low < high else 0.0  # Two failures differ by 0, not by NaN.
         return sidestep(x, self.points[worst], gap, self.rng.uniform(-1, 1, len(x)))
 
-    def _producers(self, members: Ints) -> Stage:
-        x, count = self.points[members], len(members)
+    def _producers(self, agents: Ints) -> Stage:
+        x, count = self.points[agents], len(agents)
         if self.rng.random() < self.safety:
             alpha = 1 - self.rng.random(count)
-            return members, forage(x, np.arange(1, count + 1), alpha, self.horizon)
-        return members, flee(x, self.rng.standard_normal(count))
+            return agents, forage(x, np.arange(1, count + 1), alpha, self.horizon)
+        return agents, flee(x, self.rng.standard_normal(count))
 
-    def _followers(self, members: Ints, worst: int) -> Stage:
-        x, half = self.points[members], (len(members) + 1) // 2
+    def _followers(self, agents: Ints, worst: int) -> Stage:
+        x, half = self.points[agents], (len(agents) + 1) // 2
         signs = np.copysign(1.0, self.rng.standard_normal(x[:half].shape))
         x[:half] = follow(x[:half], self.points[self.losses.argmin()], signs)
         ranks = np.arange(self.n_producers + half + 1, self.size + 1)
         q = self.rng.standard_normal(len(ranks))
         x[half:] = scatter(x[half:], ranks, self.points[worst], q)
-        return members, x
+        return agents, x
 
-    def _scouts(self, members: Ints) -> Stage:
-        x, best = self.points[members], int(self.losses.argmin())
+    def _scouts(self, agents: Ints) -> Stage:
+        x, best = self.points[agents], int(self.losses.argmin())
         moved = regroup(x, self.points[best], self.rng.standard_normal(x.shape))
-        leading = self.losses[members] == self.losses[best]
+        leading = self.losses[agents] == self.losses[best]
         if leading.any():
             moved[leading] = self.best_scout(x[leading], best, int(self.losses.argmax()))
-        return members, moved
+        return agents, moved

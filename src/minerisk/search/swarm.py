@@ -9,15 +9,34 @@ import numpy as np
 from minerisk.arrays import Floats, Ints
 
 Stage = tuple[Ints, Floats]
-"""Members that move together, and the point that each of them tries."""
+"""Agents that move together, and the point that each of them tries."""
 
 
 @dataclass
 class Swarm(ABC):
-    """Each member's best point and its loss. Scores may be told late, in any order, or never.
+    """The base of a population optimiser. A subclass writes `generation`.
 
-    A swarm starts with no coordinates and is widened as they become known, because an Optuna
-    study reveals its parameters only by running trials.
+    An agent is one sparrow, particle or individual, and a point has one coordinate in [-1, 1] for
+    each tuned parameter. Scores may be told late, in any order, or never. To give a subclass
+    settings, make it a dataclass and add fields with defaults. `SwarmSampler` has an example.
+
+    Parameters
+    ----------
+    size : int
+        The number of agents.
+    rng : numpy.random.Generator
+        The source of every random draw, so that a seed repeats the search.
+    generations : int, default=100
+        The budget is `size` × `generations` evaluations.
+
+    Attributes
+    ----------
+    points : ndarray of shape (size, n_parameters)
+        The best point that each agent has tried.
+    losses : ndarray of shape (size,)
+        Their losses. Lower is better, and a failure is infinite.
+    progress : float
+        The share of the budget that is spent, from 0 to 1.
     """
 
     size: int
@@ -27,28 +46,40 @@ class Swarm(ABC):
     def __post_init__(self) -> None:
         self.points = np.empty((self.size, 0))
         self.losses = np.full(self.size, np.inf)
+        self.evaluations = 0
+
+    @property
+    def progress(self) -> float:
+        return min(1.0, self.evaluations / (self.size * self.generations))
 
     def widen(self, coordinates: int) -> None:
+        """Add random coordinates: an Optuna study reveals its parameters only by running trials."""
         fresh = self.rng.uniform(-1, 1, (self.size, coordinates))
         self.points = np.hstack([self.points, fresh])
 
     def stages(self) -> Iterator[Stage]:
         """The first population, then moves for ever. Each uses the scores told before it."""
+        self.evaluations = self.size
         yield np.arange(self.size), self.points.copy()
         while True:
-            for members, points in self.generation():
-                if len(members):
-                    yield members, points.clip(-1.0, 1.0)
+            for agents, points in self.generation():
+                if len(agents):
+                    self.evaluations += len(agents)
+                    yield agents, points.clip(-1.0, 1.0)
 
-    def tell(self, members: Ints, points: Floats, losses: Floats) -> None:
-        """A member keeps a point only if it is strictly better than its own best."""
-        # One at a time, since a late score can put a member in the same batch twice.
-        for row in np.flatnonzero(losses < self.losses[members]).tolist():
-            member = members[row]
-            if losses[row] < self.losses[member]:
-                self.points[member] = points[row]
-                self.losses[member] = losses[row]
+    def tell(self, agents: Ints, points: Floats, losses: Floats) -> None:
+        """An agent keeps a point only if it is strictly better than its own best."""
+        # One at a time, since a late score can put an agent in the same batch twice.
+        for row in np.flatnonzero(losses < self.losses[agents]).tolist():
+            agent = agents[row]
+            if losses[row] < self.losses[agent]:
+                self.points[agent] = points[row]
+                self.losses[agent] = losses[row]
 
     @abstractmethod
     def generation(self) -> Iterator[Stage]:
-        """The stages of the next generation, not yet clipped to the cube."""
+        """Yield the next generation's stages, each as (agents' indices, the points they try).
+
+        A stage is clipped to [-1, 1] and scored before the method goes on, so `points` and
+        `losses` are up to date after each `yield`.
+        """

@@ -20,10 +20,13 @@ from optuna.trial import TrialState
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.search import adapter
-from minerisk.search.samplers import check_budget, check_keywords
+from minerisk.search.samplers import SwarmSampler, check_budget, check_keywords
 from minerisk.search.space import parse_space
 
-__all__ = ["Search", "make_sampler", "parse_space", "save_study", "tune"]
+__all__ = ["Search", "make_sampler", "own_budget", "parse_space", "save_study", "tune"]
+
+SamplerSpec = BaseSampler | Callable[..., BaseSampler]
+"""A sampler, its class, or a `functools.partial` of its class."""
 
 
 @dataclass(frozen=True)
@@ -36,22 +39,51 @@ class Search:
     losses: Floats
 
 
-def make_sampler(
-    factory: Callable[..., BaseSampler], *, population: int, generations: int, seed: int
-) -> BaseSampler:
-    """Call `factory` with those parts of the budget and the seed that it has keywords for."""
+def make_sampler(spec: SamplerSpec, *, population: int, generations: int, seed: int) -> BaseSampler:
+    """A fresh, seeded sampler for one search.
+
+    Parameters
+    ----------
+    spec : sampler, class or partial
+        An instance is copied, and never used itself.
+    population, generations, seed : int
+        Given to the sampler if it takes them, unless `spec` already sets them.
+
+    Examples
+    --------
+    >>> from minerisk.search import PSOSampler
+    >>> sampler = make_sampler(PSOSampler(generations=8), population=5, generations=4, seed=1)
+    >>> sampler.population_size, sampler.generations, sampler.seed
+    (5, 8, 1)
+    """
     check_budget(population, generations)
-    accepted = inspect.signature(getattr(factory, "func", factory)).parameters
-    offered = {
-        "population_size": population,
-        "popsize": max(population, 4),  # With fewer, CMA-ES has one parent and divides by zero.
-        "generations": generations,
-        "seed": seed,
-    }
-    check_keywords(getattr(factory, "func", factory), getattr(factory, "keywords", {}))
+    offered = {"population_size": population, "generations": generations, "seed": seed}
+    if isinstance(spec, BaseSampler):
+        sampler = adapter.seeded_copy(spec, seed)
+        if isinstance(sampler, SwarmSampler):
+            vars(sampler).update(offered | sampler.given)
+        return sampler
+    offered["popsize"] = max(population, 4)  # With fewer, CMA-ES has one parent and divides by 0.
+    factory, given = getattr(spec, "func", spec), _given(spec)
+    check_keywords(factory, given)
+    accepted = inspect.signature(factory).parameters
+    taken = {key: value for key, value in offered.items() if key in accepted}
     # A run makes a sampler for every split, so its caller gives the notice on a small budget.
     with _quiet(logging.getLogger("minerisk.search")):
-        return factory(**{key: value for key, value in offered.items() if key in accepted})
+        return spec(**(taken | given))
+
+
+def own_budget(spec: SamplerSpec) -> tuple[int | None, int | None]:
+    """The population and the generations that were set on a sampler; None where they were not."""
+    given = _given(spec)
+    return given.get("population_size"), given.get("generations")
+
+
+def _given(spec: SamplerSpec) -> dict[str, Any]:
+    if isinstance(spec, SwarmSampler):
+        return spec.given
+    keywords = getattr(spec, "keywords", {})
+    return {key: value for key, value in keywords.items() if value is not None}
 
 
 def tune(
@@ -64,7 +96,30 @@ def tune(
 ) -> Search:
     """Minimise `score` in exactly `population` × `generations` evaluations.
 
-    A sampler with a `stage_size(study)` method sizes each batch. Others get `population` at a time.
+    Parameters
+    ----------
+    score : callable
+        Takes a batch of candidates, each a dict of parameters, and returns their losses.
+    space : dict of Optuna distributions
+        The parameters to search. `parse_space` reads the form used in config files.
+    sampler : Optuna sampler
+        One with a `stage_size(study)` method sizes each batch. Others get `population` at a time.
+    population, generations : int
+        The budget.
+
+    Returns
+    -------
+    Search
+        The best candidate, and all that were tried.
+
+    Examples
+    --------
+    >>> from minerisk.search import ISSASampler
+    >>> space = parse_space({"depth": {"low": 1, "high": 9}})
+    >>> def score(batch):
+    ...     return [abs(candidate["depth"] - 7) for candidate in batch]
+    >>> tune(score, space, ISSASampler(10, 5, seed=0), population=10, generations=5).best_params
+    {'depth': 7}
     """
     check_budget(population, generations)
     stage_size = getattr(sampler, "stage_size", lambda study: population)
@@ -90,7 +145,19 @@ def tune(
 def save_study(
     search: Search, space: Mapping[str, BaseDistribution], storage_url: str, name: str
 ) -> None:
-    """Copy a finished search into Optuna's storage. A taken name becomes `name (2)`, and so on."""
+    """Copy a finished search into Optuna's storage, where optuna-dashboard can open it.
+
+    Parameters
+    ----------
+    search : Search
+        What `tune` returned.
+    space : dict of Optuna distributions
+        What `tune` was given.
+    storage_url : str
+        A database, such as ``sqlite:///optuna.db``.
+    name : str
+        The study's name. A taken one becomes `name (2)`, and so on.
+    """
     from sqlalchemy.exc import SQLAlchemyError  # Slow to import.
 
     trials = [
