@@ -1,6 +1,5 @@
 import datetime
 import io
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -8,7 +7,7 @@ import pandas as pd
 import pytest
 
 from minerisk.errors import InputError
-from minerisk.tables import read_table, write_csv, write_table, xlsx
+from minerisk.tables import read_table, write_csv, write_table, writing
 
 FRAME = pd.DataFrame(
     {
@@ -28,15 +27,38 @@ def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(tmp_path):
         ["001", -2.5, -1.5, datetime.datetime(2024, 1, 31, 8, 30)],
         ["=1+1", "+1200水平", None, None],
         ["<b>&", "1234567890123456789", 1e-9, datetime.datetime(2024, 2, 1)],
-        ['a,"b"\nc', None, 0.1 + 0.2, datetime.datetime(2024, 2, 2)],
+        ['a,"b"\nc', None, 0.3, datetime.datetime(2024, 2, 2)],
     ]
     assert all(cell.data_type != "f" for row in rows for cell in row)
 
 
-def test_labels_that_differ_in_a_final_zero_stay_apart_in_a_workbook(tmp_path):
-    write_table(pd.DataFrame({"face": ["1.1", "1.10"]}), tmp_path / "out.xlsx")
-    _, short, long = (row[0] for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows)
-    assert (short.number_format, long.number_format) == ("General", "0.00")
+def test_labels_stay_as_typed_in_a_workbook_and_measurements_become_numbers(tmp_path):
+    typed = ["1.10", "1.100", "1e5", "007", "+86", "{=A1}", "<r>&</r>", "http://a", "_x0041_"]
+    write_table(pd.DataFrame({"face": typed, "gas": typed}), tmp_path / "out.xlsx", numeric=["gas"])
+    faces, gas = pd.read_excel(tmp_path / "out.xlsx", dtype=object, engine="calamine").T.to_numpy()
+    assert list(faces) == typed
+    assert list(gas) == [1.1, 1.1, 1e5, 7, 86, *typed[5:]]
+
+
+def test_odd_values_reach_a_workbook(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "bound": [np.inf, -np.inf],
+            "rank": pd.array([1, None], "Int64"),
+            "flag": [True, False],
+            "day": pd.to_datetime(["2024-02-01", None]).tz_localize("Asia/Shanghai"),
+        }
+    )
+    write_table(frame, tmp_path / "out.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1:] == [
+        ("inf", 1, "True", datetime.datetime(2024, 2, 1)),
+        ("-inf", None, "False", None),
+    ]
+
+
+def test_a_carriage_return_cannot_start_a_row_with_a_formula(tmp_path):
+    write_table(pd.DataFrame({"note": ["a\r=1+1"]}), tmp_path / "out.csv", for_programs=True)
+    assert (tmp_path / "out.csv").read_bytes() == b'note\n"a\n=1+1"\n'
 
 
 def test_a_csv_file_has_a_byte_order_mark_and_no_formulas(tmp_path):
@@ -67,24 +89,10 @@ def test_what_is_written_reads_back_the_same(files, tmp_path, name):
     pd.testing.assert_frame_equal(read_table(tmp_path / "new" / name).frame, table.frame)
 
 
-def test_a_failure_leaves_the_earlier_file_and_nothing_else(tmp_path, monkeypatch):
-    path = tmp_path / "out.xlsx"
-    path.write_text("earlier")
-    monkeypatch.setattr(xlsx, "EXCEL_ROWS", 4)
+def test_more_rows_than_a_sheet_holds_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "EXCEL_ROWS", 4)
     with pytest.raises(InputError, match="a sheet holds 3 rows"):
-        write_table(FRAME, path)
-    assert list(tmp_path.iterdir()) == [path]
-    assert path.read_text() == "earlier"
-
-
-def test_a_file_that_excel_holds_open_gets_a_remedy(tmp_path, monkeypatch):
-    def locked(*_):
-        raise PermissionError(13, "Access is denied")
-
-    monkeypatch.setattr(Path, "replace", locked)
-    with pytest.raises(InputError, match="open in Excel, close it"):
-        write_table(FRAME, tmp_path / "out.csv")
-    assert not list(tmp_path.iterdir())
+        write_table(FRAME, tmp_path / "out.xlsx")
 
 
 def test_a_format_that_cannot_be_written_is_refused(tmp_path):

@@ -1,102 +1,142 @@
-"""Writing results so that a spreadsheet shows them as they are."""
+"""Writing tables so that a spreadsheet shows them as they are."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import io
+import re
+from collections.abc import Collection
+from datetime import date
+from math import inf
 from os import PathLike
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from minerisk.errors import InputError
-from minerisk.tables.xlsx import cell_texts, joined, write_xlsx
+from minerisk.tables.cells.numbers import as_text
+from minerisk.tables.table import arrow_column
 
-_CHUNK_ROWS = 100_000
-_SIGNED_NUMBER = r"^([-+][\d.,]+([eE][-+]?\d+)?%?|[-+]+)\s*$"
+EXCEL_ROWS = 1_048_576
+_SIGNED_NUMBER = r"(?:[-+][\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*$"
 # A spreadsheet takes any of these for a formula.
-_FORMULA = r"^\s*[-+=@]"
+_FORMULA = r"\s*[-+=@]"
 # Programs read standard output, so there a mine level such as -450m stays as it is.
-_ACTIVE_FORMULA = r"^\s*([=@]|[-+].*[(|!=+*])"
+_ACTIVE_FORMULA = r"\s*(?:[=@]|[-+].*[(|!=+*])"
+_NUMBER = re.compile(r"[-+]?\d{1,11}(\.\d+)?([eE][-+]?\d\d?)?", re.ASCII)
 
 
 def write_table(
-    frame: pd.DataFrame, path: str | PathLike[str], *, for_programs: bool = False
+    frame: pd.DataFrame,
+    path: str | PathLike[str],
+    *,
+    for_programs: bool = False,
+    numeric: Collection[str] = (),
 ) -> None:
-    """Write CSV, TSV or xlsx, by the extension. A failure leaves any earlier file as it was.
-
-    `for_programs` leaves the byte-order mark off plain ASCII, since it trips many CSV parsers.
-    """
     path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".tsv", ".xlsx"):
-        raise InputError(
-            f"{path}: a table is written as .csv, .tsv or .xlsx. End its name with one."
-        )
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    with writing("name", path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                if suffix == ".xlsx":
-                    write_xlsx(frame, file, str(path))
-                else:
-                    chunks = list(_lines(frame, "\t" if suffix == ".tsv" else ",", _FORMULA))
-                    if not (for_programs and all(chunk.isascii() for chunk in chunks)):
-                        # Without the mark, Excel reads UTF-8 in the local code page.
-                        file.write("\ufeff".encode())
-                    file.writelines(chunks)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def writing(other: str, path: Path | None = None) -> Iterator[None]:
-    """Explains a file that cannot be written. `other` is what the user can choose differently."""
-    try:
-        yield
-    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(
-            f"{path or error.filename} cannot be written: {error.strerror}. If it is open in "
-            f"Excel, close it; otherwise choose another {other}."
-        ) from None
+    suffix = _suffix(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if suffix == ".xlsx":
+        path.write_bytes(_workbook(frame, numeric))
+        return
+    text = _delimited(frame, "\t" if suffix == ".tsv" else ",", _FORMULA)
+    # Without the byte-order mark, Excel reads UTF-8 in the local code page.
+    path.write_bytes(text.encode("utf-8" if for_programs and text.isascii() else "utf-8-sig"))
 
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
-    for chunk in _lines(frame, ",", _ACTIVE_FORMULA):
-        stream.write(chunk.decode())
+    stream.write(_delimited(frame, ",", _ACTIVE_FORMULA))
 
 
-def _lines(frame: pd.DataFrame, separator: str, formula: str) -> Iterator[bytes]:
-    header = pd.DataFrame([list(map(str, frame.columns))])
-    chunks = (
-        frame.iloc[start : start + _CHUNK_ROWS] for start in range(0, len(frame), _CHUNK_ROWS)
-    )
-    for chunk in (header, *chunks):
-        columns = [_fields(values, separator, formula) for _, values in chunk.items()]
-        rows = pc.binary_join_element_wise(*columns, separator)
-        if len(columns) == 1:
-            # Readers skip an empty line, which would shift every later row.
-            rows = pc.if_else(pc.equal(rows, ""), '""', rows)
-        yield joined(pc.binary_join_element_wise(rows, "", "\n"))
+def _suffix(path: Path) -> str:
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise InputError(
+            f"{path}: a table is written as .csv, .tsv or .xlsx. End its name with one."
+        )
+    return path.suffix.lower()
 
 
-def _fields(values: pd.Series, separator: str, formula: str) -> pa.Array:
-    texts = cell_texts(values).fill_null("")
+def _texts(values: pd.Series) -> pa.Array:
+    """Arrow writes numbers several times as fast as pandas, which writes dates more plainly."""
+    return as_text(arrow_column(values.astype("str") if values.dtype.kind in "Mb" else values))
+
+
+def _delimited(frame: pd.DataFrame, separator: str, formula: str) -> str:
+    header = _fields(pd.Series(map(str, frame.columns)), formula).tolist()
+    fields = pd.concat([_fields(values, formula) for _, values in frame.items()], axis="columns")
+    return fields.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
+
+
+def _fields(values: pd.Series, formula: str) -> pd.Series:
+    """A column as text, with an apostrophe before whatever a spreadsheet would run."""
+    texts = pd.Series(_texts(values), dtype="str")
     if pd.api.types.is_numeric_dtype(values):
         return texts
-    # One search of the column's bytes spares most columns the work on each cell.
-    content = joined(texts)
-    if any(sign in content for sign in b"-+=@"):
-        risky = pc.and_not(
-            pc.match_substring_regex(texts, formula),
-            pc.match_substring_regex(texts, _SIGNED_NUMBER),
+    # Python's CSV writer leaves a lone carriage return unquoted, and it would start a new row.
+    texts = texts.str.replace("\r\n?", "\n", regex=True)
+    return texts.mask(texts.str.match(formula) & ~texts.str.match(_SIGNED_NUMBER), "'" + texts)
+
+
+def _workbook(frame: pd.DataFrame, numeric: Collection[str]) -> bytes:
+    """One sheet, with columns wide enough to read under a bold header that stays in view."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    if len(frame) >= EXCEL_ROWS:
+        raise InputError(
+            f"a sheet holds {EXCEL_ROWS - 1:,} rows, and there are {len(frame):,}. "
+            "Write a .csv file."
         )
-        texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
-    if any(sign in content for sign in f'{separator}"\r\n'.encode()):
-        wrapped = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-        texts = pc.if_else(pc.match_substring_regex(texts, f'[{separator}"\r\n]'), wrapped, texts)
-    return texts
+    content = io.BytesIO()
+    options = {"constant_memory": True, "remove_timezone": True}
+    try:
+        with Workbook(content, options) as book:
+            sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+            sheet.freeze_panes(1, 0)
+            columns = [_cells(values, name in numeric) for name, values in frame.items()]
+            for place, (name, cells) in enumerate(zip(frame.columns, columns, strict=True)):
+                width = max(len(str(cell).encode("gb18030")) for cell in [name, *cells[:200]])
+                sheet.set_column(place, place, min(max(width + 2, 9), 60))
+                _write_text(sheet, 0, place, str(name), bold)
+            day = book.add_format({"num_format": "yyyy-mm-dd"})
+            moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+            for row, cells in enumerate(zip(*columns, strict=True), 1):
+                for place, cell in enumerate(cells):
+                    if isinstance(cell, str):
+                        _write_text(sheet, row, place, cell)
+                    elif isinstance(cell, date):
+                        sheet.write_datetime(
+                            row, place, cell, day if type(cell) is date else moment
+                        )
+                    elif cell is not None:
+                        sheet.write_number(row, place, cell)
+    except FileCreateError as error:
+        raise error.args[0] from None
+    return content.getvalue()
+
+
+def _cells(values: pd.Series, is_measurement: bool) -> list[Any]:
+    """A column as numbers, dates and texts. A gap is None."""
+    if values.dtype.kind == "M":
+        has_time = (values.dropna() != values.dropna().dt.normalize()).any()
+        values = values if has_time else values.dt.date
+        return [None if pd.isna(cell) else cell for cell in values]
+    if values.dtype.kind == "f":
+        cells = values.to_numpy(object, na_value=None)
+        return [str(cell) if cell in (inf, -inf) else cell for cell in cells]
+    texts = _texts(values).to_pylist()
+    return [_number_or_text(text, is_measurement) if text else None for text in texts]
+
+
+def _number_or_text(text: str, is_measurement: bool) -> float | str:
+    """Labels such as face 1.10 or sample 007 would look different as numbers, so they stay text."""
+    if _NUMBER.fullmatch(text) and (is_measurement or f"{float(text):.15g}" == text):
+        return float(text)
+    return text
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str, *style: Any) -> None:
+    if text.startswith("<r>"):
+        # XlsxWriter would copy this into the file as markup, but escapes it when it comes in parts.
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:32_767], *style)
+    else:
+        sheet.write_string(row, place, text, *style)
