@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
+from minerisk.results import RECORD
 from minerisk.tracking import Store, safe_name
 
 FIGURES = {"imputer_error.svg", "imputer_moments.svg", "mcmc_convergence.svg"}
@@ -32,7 +33,7 @@ def test_the_default_run_compares_four_imputers_and_logs_only_its_own_files(work
         assert found[f"{name}_error_low"] < found[f"{name}_error"] < found[f"{name}_error_high"]
     logged = {file.path for file in store.client.list_artifacts(run.id)}
     assert logged == FIGURES | {"report.html", "metrics.json", "columns.csv", "config.yaml"}
-    assert {path.name for path in (workspace / "out").iterdir()} == logged | {"private.txt"}
+    assert {path.name for path in (workspace / "out").iterdir()} == logged | {"private.txt", RECORD}
     columns = pd.read_csv(workspace / "out" / "columns.csv")
     assert len(columns) == 4 * 9
     assert "hazard" not in set(columns["column"])

@@ -33,11 +33,14 @@ def run(argv: Sequence[str]) -> None:
         metavar="FOLDER",
         help="where comparison.json and report.html go (default: a new folder in outputs/)",
     )
+    parser.add_argument(
+        "--overwrite", action="store_true", help="also replace files there that are not minerisk's"
+    )
     args = parser.parse_intermixed_args(argv)
 
-    from minerisk.workflows.compare import compare
+    from minerisk.workflows.compare import compare, comparison_output
 
-    output = args.output and args.output.expanduser()
+    output = comparison_output(args.output, overwrite=args.overwrite)
     record = compare(args.run_ids, output=output, metric=args.metric)
     if args.json:
         print(json.dumps(record.summary, indent=2, ensure_ascii=False))

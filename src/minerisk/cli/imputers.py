@@ -21,7 +21,7 @@ def run(argv: list[str]) -> None:
         "overrides",
         nargs="*",
         metavar="OVERRIDE",
-        help="KEY=VALUE, for data, data.*, imputers.*, hide, repeats, seed or output",
+        help="KEY=VALUE, for data, data.*, imputers.*, hide, repeats, seed, output or overwrite",
     )
     arguments = parser.parse_args(argv)
 

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date
 from math import inf
 from os import PathLike
@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from minerisk.errors import InputError
+from minerisk.results import Destination
 from minerisk.tables.cells.numbers import as_text
 from minerisk.tables.table import arrow_column
 
@@ -25,6 +26,38 @@ _ACTIVE_FORMULA = r"\s*(?:[=@]|[-+].*[(|!=+*])"
 _NUMBER = re.compile(r"[-+]?\d{1,11}(\.\d+)?([eE][-+]?\d\d?)?", re.ASCII)
 
 
+class TableFile:
+    """A result table's place. Making one checks it, as for a `minerisk.results.Destination`.
+
+    Parameters
+    ----------
+    path : path
+        A .csv, .tsv or .xlsx file.
+    inputs : iterable of path
+        The files that the work reads, which are never replaced.
+    overwrite : bool
+        Also replace a file that minerisk did not write, or that has been changed since.
+    """
+
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        *,
+        inputs: Iterable[str | PathLike[str]] = (),
+        overwrite: bool = False,
+    ) -> None:
+        self.path = Path(path).expanduser()
+        _suffix(self.path)
+        self._destination = Destination(
+            self.path.parent, [self.path.name], inputs=inputs, overwrite=overwrite
+        )
+
+    def write(self, frame: pd.DataFrame, *, numeric: Collection[str] = ()) -> None:
+        """Writes as `write_table` does. A failure leaves any earlier file as it was."""
+        with self._destination.writing() as draft:
+            write_table(frame, draft / self.path.name, numeric=numeric)
+
+
 def write_table(
     frame: pd.DataFrame,
     path: str | PathLike[str],
@@ -32,6 +65,18 @@ def write_table(
     for_programs: bool = False,
     numeric: Collection[str] = (),
 ) -> None:
+    """Write a table straight to a path. For a place that a user chose, see `TableFile`.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    path : path
+        Its extension picks CSV, TSV or xlsx.
+    for_programs : bool
+        Leave the byte-order mark off plain ASCII, since it trips many CSV parsers.
+    numeric : collection of str
+        Columns of text that hold measurements, so that a workbook has `4.50` as a number.
+    """
     path = Path(path)
     suffix = _suffix(path)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -44,6 +89,16 @@ def write_table(
 
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
+    """Write CSV for a program to read, with no byte-order mark.
+
+    Examples
+    --------
+    >>> import sys
+    >>> write_csv(pd.DataFrame({"level": ["-450m", "=1+1"], "gas": [3.5, None]}), sys.stdout)
+    level,gas
+    -450m,3.5
+    '=1+1,
+    """
     stream.write(_delimited(frame, ",", _ACTIVE_FORMULA))
 
 

@@ -1,60 +1,76 @@
 """A run's files and parameters, which go to both the store and the `output` folder."""
 
 import json
-import shutil
-import tempfile
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from minerisk.config.compose import Config, output_folder
-from minerisk.errors import InputError
-from minerisk.tables import Source
-from minerisk.tables.writing import writing
+from minerisk.config.compose import Config
+from minerisk.results import Destination
 from minerisk.tracking import ActiveRun
 
 
+def run_output(config: Config, names: Iterable[str], others: Iterable[Config] = ()) -> Destination:
+    """The config's `output`, checked for these files and for the config and the metrics.
+
+    Every file that the config names counts as an input, as do those of `others` in its sweep.
+    """
+    return Destination(
+        str(config["output"]),
+        [*names, "config.yaml", "metrics.json"],
+        inputs=input_files([config, *others]),
+        overwrite=bool(config.get("overwrite")),
+        flag="overwrite=true",
+    )
+
+
+def input_files(configs: Iterable[Config]) -> set[str]:
+    """Every value in the configs that is the name of a file."""
+    texts = set()
+    for config in configs:
+        for _, value in _flatten(config):
+            texts.update(map(str, value if isinstance(value, list | tuple) else [value]))
+    # Unlike Path's methods, these never raise on a text that is no path.
+    return {text for text in texts if os.path.isfile(os.path.expanduser(text))}  # noqa: PTH111, PTH113
+
+
 @contextmanager
+def run_results(
+    run: ActiveRun, output: Destination, config: Config, metrics: Mapping[str, float]
+) -> Iterator[Path]:
+    """A draft folder with the config and the metrics in it. It is logged, then put in place."""
+    # Leave to overwrite holds for one command, and not for whoever runs this config again.
+    config = {key: value for key, value in config.items() if key != "overwrite"}
+    texts = {
+        "config.yaml": yaml.safe_dump(config, allow_unicode=True, sort_keys=False),
+        "metrics.json": json.dumps({"run_id": run.id, **metrics}, indent=2, ensure_ascii=False),
+    }
+    with output.writing() as draft:
+        for name, text in texts.items():
+            (draft / name).write_text(text.rstrip() + "\n", encoding="utf-8", newline="\n")
+        yield draft
+        run.log_metrics(metrics)
+        run.log_folder(draft)
+
+
 def run_files(
     run: ActiveRun,
     config: Config,
     metrics: Mapping[str, float],
-    inputs: Iterable[Source],
+    inputs: Iterable[object],
     occasional: Iterable[str] = (),
-) -> Iterator[Path]:
-    """A fresh folder for the run's files, so that nothing already in `output` is logged as its own.
-
-    It starts with the config and the metrics. At the end it is logged, and copied to `output`.
-    Not every run writes the `occasional` files, so an earlier run's copies are removed.
-    """
-    with tempfile.TemporaryDirectory() as scratch:
-        files, folder = Path(scratch), output_folder(config)
-        texts = {
-            "config.yaml": yaml.safe_dump(config, allow_unicode=True, sort_keys=False),
-            "metrics.json": json.dumps({"run_id": run.id, **metrics}, indent=2, ensure_ascii=False),
-        }
-        for name, text in texts.items():
-            (files / name).write_text(text.rstrip() + "\n", encoding="utf-8", newline="\n")
-        yield files
-        names = {*occasional, *(file.name for file in files.iterdir())}
-        replaced = [folder / name for name in names if (folder / name).exists()]
-        for source in inputs:
-            if any(Path(source.path).expanduser().samefile(file) for file in replaced):
-                raise InputError(f"The results would replace {source.path}. Give another output.")
-        run.log_metrics(metrics)
-        run.log_folder(files)
-        with writing("output"):
-            for file in replaced:
-                file.unlink()
-            shutil.copytree(files, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+) -> AbstractContextManager[Path]:
+    return run_results(run, run_output(config, occasional), config, metrics)
 
 
 def parameters(config: Config) -> dict[str, object]:
     """The choices under their groups' names, and the settings under the keys that are typed."""
-    settings = {key: value for key, value in config.items() if key not in ("choices", "output")}
+    incidental = ("choices", "output", "overwrite")
+    settings = {key: value for key, value in config.items() if key not in incidental}
     return config["choices"] | dict(_flatten(settings))
 
 

@@ -3,8 +3,6 @@
 import json
 import logging
 import math
-import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,8 +15,12 @@ from minerisk.errors import InputError
 from minerisk.evaluation.leaderboard import Pair, Standing, leaderboard
 from minerisk.reports.comparison.report import write_comparison
 from minerisk.reports.comparison.text import RankedSet, cautions, findings
-from minerisk.tables.writing import write_table, writing
+from minerisk.results import Destination
+from minerisk.tables.writing import write_table
 from minerisk.tracking import RunInfo, Store, run_sets
+from minerisk.workspace import find_workspace
+
+FILES = ("report.html", "leaderboard.svg", "comparison.json", "leaderboard.csv", "pairs.csv")
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +37,10 @@ class Comparison:
 
 
 def compare(
-    run_ids: Sequence[str] = (), *, output: Path | None = None, metric: str | None = None
+    run_ids: Sequence[str] = (),
+    *,
+    output: Destination | Path | None = None,
+    metric: str | None = None,
 ) -> Comparison:
     """Compares these runs, or the members of this one sweep, or by default of the latest sweep.
 
@@ -43,6 +48,8 @@ def compare(
     one by one must all pair up.
     """
     store = Store.open(create=False)
+    if not isinstance(output, Destination):
+        output = comparison_output(output)
     runs, sweep = _named(store, run_ids) if run_ids else _latest(store)
     paired = run_sets.paired_sets(runs, metric)
     titles = run_sets.set_titles(paired)
@@ -50,27 +57,26 @@ def compare(
         raise InputError(_cannot_pair(paired, titles))
     sets = [_ranked(store, *each, metric) for each in zip(paired, titles, strict=True)]
     summary = _summary(sets, runs)
-    folder = (
-        output or store.workspace / "outputs" / f"compare_{datetime.now():%Y-%m-%d_%H-%M-%S_%f}"
-    )
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        store.start_run(
-            runs[0].tags["data_name"],
-            "comparison",
-            "compare",
-            parent=sweep.id if sweep else None,
-            params={"runs": len(runs), "sets": len(sets)},
-            tags={"mlflow.note.content": _note(sets)},
-        ) as logged,
-    ):
-        # The folder may be a sweep's, whose other files do not belong to this run.
-        _write_files(Path(scratch), sets, summary)
-        logged.log_folder(Path(scratch))
-        _copy(Path(scratch), folder)
+    with store.start_run(
+        runs[0].tags["data_name"],
+        "comparison",
+        "compare",
+        parent=sweep.id if sweep else None,
+        params={"runs": len(runs), "sets": len(sets)},
+        tags={"mlflow.note.content": _note(sets)},
+    ) as logged:
+        with output.writing() as draft:
+            _write_files(draft, sets, summary)
+            logged.log_folder(draft)
         # A look at two of a sweep's members must not renumber them in the sweep's own ranking.
         _annotate(store, [run for run in runs if sweep or not run.parent], summary)
-    return Comparison(logged.id, logged.link, folder, sets, summary)
+    return Comparison(logged.id, logged.link, output.folder, sets, summary)
+
+
+def comparison_output(folder: Path | None, *, overwrite: bool = False) -> Destination:
+    """The checked place for a comparison's files: by default, a new folder in `outputs/`."""
+    new = find_workspace() / "outputs" / f"compare_{datetime.now():%Y-%m-%d_%H-%M-%S_%f}"
+    return Destination(folder or new, FILES, overwrite=overwrite)
 
 
 def _named(store: Store, run_ids: Sequence[str]) -> tuple[list[RunInfo], RunInfo | None]:
@@ -200,13 +206,6 @@ def _write_files(folder: Path, sets: Sequence[RankedSet], summary: dict[str, Any
     (folder / "comparison.json").write_text(text + "\n", encoding="utf-8", newline="\n")
     for name in ("leaderboard", "pairs"):
         write_table(pd.DataFrame(summary[name] or {"a": [], "b": []}), folder / f"{name}.csv")
-
-
-def _copy(scratch: Path, folder: Path) -> None:
-    with writing("--output"):
-        folder.mkdir(parents=True, exist_ok=True)
-        for file in scratch.iterdir():
-            shutil.copyfile(file, folder / file.name)
 
 
 def _note(sets: Sequence[RankedSet]) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from minerisk.arrays import Floats
-from minerisk.config.compose import Config, check_keys, output_folder, require_section, section
+from minerisk.config.compose import Config, check_keys, require_section, section
 from minerisk.config.recipe import build_step
 from minerisk.impute.benchmark import ImputerComparison, compare_imputers
 from minerisk.prose import quoted
@@ -28,8 +28,15 @@ from minerisk.tables import (
 )
 from minerisk.tables.spec import FORMULA_TARGET
 from minerisk.tracking import Store
-from minerisk.tracking.outputs import run_files
+from minerisk.tracking.outputs import run_output, run_results
 
+FILES = (
+    "columns.csv",
+    "report.html",
+    "imputer_error.svg",
+    "imputer_moments.svg",
+    "mcmc_convergence.svg",
+)
 _SETTINGS = ("hide", "repeats", "seed")
 
 logger = logging.getLogger(__name__)
@@ -44,11 +51,12 @@ class ImputerRun:
 
 def benchmark_imputers(config: Config) -> ImputerRun:
     """Nothing is written or logged until the comparison has succeeded."""
-    check_keys(config, [*_SETTINGS, "data", "imputers", "output", "choices"])
+    check_keys(config, [*_SETTINGS, "data", "imputers", "output", "overwrite", "choices"])
     spec = section(DataSpec, config["data"], "data")
     nodes = config.get("imputers") or {}
     require_section(nodes, "imputers")
     imputers = {name: build_step(node, f"imputers.{name}") for name, node in nodes.items() if node}
+    output = run_output(config, FILES)
     table = load_table(spec)
     matrix, numeric, notices = _indicators(table, spec)
     for notice in notices:
@@ -61,7 +69,7 @@ def benchmark_imputers(config: Config) -> ImputerRun:
         progress=partial(tqdm, desc="hiding cells", leave=False, disable=None),
     )
 
-    folder, name = output_folder(config), spec.name or "table"
+    name = spec.name or "table"
     params = {key: config[key] for key in _SETTINGS} | {
         "data": config["choices"]["data"],
         "data.path": spec.path,
@@ -71,11 +79,11 @@ def benchmark_imputers(config: Config) -> ImputerRun:
     with Store.open().start_run(name, "imputers", "imputers", params=params) as run:
         run.log_dataset(name, table.source)
         run.log_metrics({f"{row.imputer}/{row.column}": row.error for row in columns.itertuples()})
-        with run_files(run, config, metrics, [table.source]) as files:
+        with run_results(run, output, config, metrics) as files:
             write_table(columns, files / "columns.csv")
             lineage = {"File": table.source.path, "MD5": table.source.md5, "Run": run.id}
             report = write_imputer_report(files, name, comparison, notices, lineage)
-    return ImputerRun(comparison, run.id, folder / report.name)
+    return ImputerRun(comparison, run.id, output.folder / report.name)
 
 
 def _indicators(table: Table, spec: DataSpec) -> tuple[Floats, list[str], list[str]]:
