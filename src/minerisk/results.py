@@ -107,7 +107,7 @@ class Destination:
             file, shown = self._place / name, self.folder / name
             if self._is_input(file):
                 raise InputError(
-                    f"{shown} is an input, and the results would replace it. Choose another output."
+                    f"the results would replace {shown}, which is an input. Choose another output."
                 )
             if file.is_symlink():
                 theirs.append(name)

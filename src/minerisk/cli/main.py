@@ -17,6 +17,7 @@ from minerisk.errors import InputError, PromotionRefusedError
 COMMANDS = {
     "train": "evaluate a recipe on held-out rows, refit it on all rows and log it",
     "score": "rank sites by their risk of spontaneous combustion",
+    "template": "write a standards table and a judgement workbook to fill in",
     "compare": "rank runs and test their differences",
     "promote": "put a run through the gate and make it the champion",
     "rollback": "restore the previous champion",

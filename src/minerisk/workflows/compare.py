@@ -20,7 +20,14 @@ from minerisk.tables.writing import write_table
 from minerisk.tracking import RunInfo, Store, run_sets
 from minerisk.workspace import find_workspace
 
-FILES = ("report.html", "leaderboard.svg", "comparison.json", "leaderboard.csv", "pairs.csv")
+FILES = (
+    "comparison.json",
+    "leaderboard.csv",
+    "pairs.csv",
+    "report.html",
+    "significance.svg",
+    *(f"significance_{number}.svg" for number in range(1, 20)),
+)
 
 logger = logging.getLogger(__name__)
 
