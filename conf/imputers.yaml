@@ -11,3 +11,4 @@ hide: 0.1  # the share of each column's known cells hidden in each repeat
 repeats: null  # by the table's size: 30 for up to 333 rows, down to 2
 seed: 0
 output: ${workspace:}/outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+overwrite: false  # also replace files in output that minerisk did not write

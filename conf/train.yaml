@@ -27,6 +27,7 @@ lstm_shortcut: true  # a linear path from the LSTM's window to its output
 studies: false  # also keep every search in Optuna's own storage
 rerun: false  # in a sweep, also run the jobs that have finished before
 output: ${workspace:}/outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+overwrite: false  # also replace files in output that minerisk did not write
 
 hydra:
   output_subdir: null

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
 from minerisk.config.compose import BUILT_IN, load_config
-from minerisk.config.overrides import quote_override, quote_text
+from minerisk.config.overrides import quote_overrides, quote_text
 from minerisk.errors import InputError
 
 OPTIONS = [
@@ -24,7 +24,7 @@ def as_hydra_reads(override):
 @pytest.mark.parametrize("option", OPTIONS)
 def test_every_option_builds(job_for, option):
     group, choice = option.split("=")
-    job = job_for(option, *["model=svm"] * (group != "model"))
+    job = job_for(option, *([] if group == "model" else ["model=svm"]))
     assert job.config["choices"][group] == choice
     assert job.recipe.members
 
@@ -50,7 +50,7 @@ def test_quoted_text_stands_for_itself(text):
     ],
 )
 def test_names_in_any_script_need_no_quoting(override, value):
-    assert as_hydra_reads(quote_override(override)) == value
+    assert as_hydra_reads(*quote_overrides([override])) == value
 
 
 def test_numbers_stay_numbers_however_they_are_typed(workspace):
@@ -68,7 +68,8 @@ def test_a_measured_target_that_is_also_the_id_is_named_as_such(job_for):
 
 
 def test_a_sweep_keeps_its_commas():
-    assert quote_override("data.path=甲.csv,乙.csv", sweep=True) == "data.path='甲.csv','乙.csv'"
+    [quoted] = quote_overrides(["data.path=甲.csv,乙.csv"], sweep=True)
+    assert quoted == "data.path='甲.csv','乙.csv'"
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,27 @@
 """Composes Hydra configs from the built-in options, the workspace's own, and overrides."""
 
 import re
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import fields
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import yaml
-from hydra import compose, initialize_config_dir
+from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from minerisk.config.locations import BUILT_IN, SAMPLES
-from minerisk.config.overrides import quote_override, quote_text
+from minerisk.config.adapter import config_loader
+from minerisk.config.locations import BUILT_IN, SAMPLES, workspace_configs
+from minerisk.config.overrides import parse_orders, quote_overrides
 from minerisk.errors import InputError
+from minerisk.keys import holds_keys, unknown_key
 from minerisk.workspace import find_workspace
 
 Config = dict[str, Any]
@@ -24,7 +29,8 @@ Config = dict[str, Any]
 
 Section = TypeVar("Section")
 
-_NAMED_PARTS = ("imputers", "members")
+# Hydra's parser and its plugins are shared by the whole process.
+_COMPOSING = threading.Lock()
 
 
 def bundled(name: str) -> str:
@@ -38,37 +44,76 @@ OmegaConf.register_new_resolver("workspace", lambda: str(find_workspace()), repl
 
 
 def load_config(name: str, overrides: Sequence[str] = ()) -> Config:
-    """`conf/NAME.yaml`, with overrides as a user types them."""
-    quoted = [*map(quote_override, overrides), *workspace_options()]
+    """Compose the config of a command.
+
+    Parameters
+    ----------
+    name : {"train", "score", "imputers"}
+    overrides : list of str
+        As a user types them on the command line.
+
+    Examples
+    --------
+    >>> load_config("train", ["data.target=瓦斯(m³)"])["data"]["target"]
+    '瓦斯(m³)'
+    """
+    setup_globals()
+    quoted = quote_overrides(overrides)
     with config_errors(name, quoted):
         cfg = _compose(name, quoted)
-        choices = cfg.hydra.runtime.choices
-        with open_dict(cfg):
-            del cfg["hydra"]
-        return resolve(cfg, choices)
+        return resolve(cfg, cfg.hydra.runtime.choices)
+
+
+def option(group: str, name: str, **top_level_values: Any) -> Config:
+    """Resolve one option of a group, whether built in or the workspace's own.
+
+    It is cached and thread-safe, and works inside another Hydra app.
+
+    Parameters
+    ----------
+    group : {"model", "imputer", "features", "optimizer"}
+    name : str
+        The option, as in ``model=NAME``.
+    **top_level_values
+        What its interpolations refer to. The others keep the defaults of `minerisk train`.
+
+    Examples
+    --------
+    >>> option("model", "lstm", data={"window": 6})["classifier"]["window"]
+    6
+    """
+    # A file that is edited during a notebook's session is read again.
+    files = tuple((path, path.read_bytes()) for path in workspace_configs())
+    with config_errors("train", []):
+        config = _unresolved(f"{group}={name}", files)
+        if "${" not in str(config[group]):
+            return deepcopy(config[group])
+        merged = cast(DictConfig, OmegaConf.merge(config, top_level_values))
+        return cast(Config, OmegaConf.to_container(merged[group], resolve=True))
+
+
+@lru_cache
+def _unresolved(override: str, _files: object) -> Config:
+    return cast(Config, OmegaConf.to_container(_without_hydra(_compose("train", [override]))))
 
 
 def resolve(cfg: DictConfig, choices: Mapping[str, str | None]) -> Config:
-    config = cast(Config, OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True))
-    config["choices"] = {
-        group: option
-        for group, option in choices.items()
-        if option and group in {*config, "experiment"}
-    }
-    return config
+    """A composed config as plain data, with its interpolations filled in."""
+    plain = OmegaConf.to_container(_without_hydra(cfg), resolve=True, throw_on_missing=True)
+    config = cast(Config, plain)
+    data = config.get("data")
+    if isinstance(data, dict) and isinstance(data.get("orders"), str):
+        data["orders"] = parse_orders(data["orders"])
+    groups = {*config, "experiment"}
+    chosen = {group: name for group, name in choices.items() if name and group in groups}
+    # A run's own config.yaml has no defaults list, and brings its choices with it.
+    return config | {"choices": config.get("choices", {}) | chosen}
 
 
-def workspace_options() -> list[str]:
-    """The override that lets Hydra find the workspace's own options, if it has any."""
-    own = find_workspace() / "conf"
-    if not own.is_dir() or own.samefile(BUILT_IN):
-        return []
-    for path in sorted(own.rglob("*.yaml")):
-        twin = BUILT_IN / path.relative_to(own)
-        # Hydra would take the built-in one and say nothing.
-        if twin.is_file() and twin.read_bytes().splitlines() != path.read_bytes().splitlines():
-            raise InputError(f"{path} has the name of a built-in config. Give it another name.")
-    return [f"hydra.searchpath=[{quote_text(f'file://{own.as_posix()}')}]"]
+def _without_hydra(cfg: DictConfig) -> DictConfig:
+    with open_dict(cfg):
+        cfg.pop("hydra", None)
+    return cfg
 
 
 def section(kind: type[Section], values: Mapping[str, Any], key: str) -> Section:
@@ -82,12 +127,12 @@ def check_keys(values: Mapping[str, Any], known: Sequence[str], key: str = "") -
     require_section(values, key)
     for name in values:
         if name not in known:
-            raise InputError(_unknown_key(f"{key}.{name}".lstrip("."), known))
+            raise InputError(unknown_key(f"{key}.{name}".lstrip("."), known))
 
 
 def require_section(values: object, key: str) -> None:
     if not isinstance(values, Mapping):
-        raise InputError(_holds_keys(key))
+        raise InputError(holds_keys(key))
 
 
 def output_folder(config: Config) -> Path:
@@ -105,37 +150,36 @@ def config_errors(name: str, overrides: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except MissingConfigException as error:
-        group, _, option = (error.missing_cfg_file or "").rpartition("/")
+        group, _, missing = (error.missing_cfg_file or "").rpartition("/")
         if not error.options:
             raise InputError(str(error).splitlines()[0]) from None
-        if option.startswith("submitit_") and not find_spec(
+        if missing.startswith("submitit_") and not find_spec(
             "hydra_plugins.hydra_submitit_launcher"
         ):
             raise InputError(
-                f'{option} needs the cluster extra: pip install ".[cluster]" in a clone'
+                f'{missing} needs the cluster extra: pip install ".[cluster]" in a clone'
             ) from None
         valid = ", ".join(choice for choice in error.options if not choice.startswith("_"))
-        raise InputError(f"{group}={option} is not an option. Choose from: {valid}.") from None
+        raise InputError(f"{group}={missing} is not an option. Choose from: {valid}.") from None
     except MissingMandatoryValue as error:
         raise InputError(f"{error.full_key} is not set. Add {error.full_key}=VALUE.") from None
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+    except (HydraException, OmegaConfBaseException) as error:
         if misspelt := re.match(r"Could not override '(.+?)'", str(error)):
             key = misspelt[1]
-            raise InputError(_unknown_key(key, _keys_beside(key, name, overrides))) from None
+            raise InputError(unknown_key(key, _keys_beside(key, name, overrides))) from None
         if "Cannot merge DictConfig" in str(error.__cause__):
-            raise InputError(_holds_keys(cast(Any, error.__cause__).full_key)) from None
+            raise InputError(holds_keys(cast(Any, error.__cause__).full_key)) from None
         raise InputError(re.split(r"\nSee https://|\n +full_key", str(error))[0].strip()) from None
 
 
 def _compose(name: str, overrides: Sequence[str]) -> DictConfig:
-    with initialize_config_dir(str(BUILT_IN), version_base="1.3"):
-        return compose(name, list(overrides), return_hydra_config=True)
+    with _COMPOSING:
+        return config_loader().load_configuration(name, list(overrides), RunMode.RUN)
 
 
 def _keys_beside(key: str, name: str, overrides: Sequence[str]) -> list[str]:
     """The keys at the deepest level of `key` that exists, under the groups that were chosen."""
-    groups = {*(path.name for path in BUILT_IN.iterdir()), "hydra/launcher", "hydra.searchpath"}
-    groups -= {key}
+    groups = {*(path.name for path in BUILT_IN.iterdir()), "hydra/launcher"} - {key}
     chosen = [word.split(",")[0] for word in overrides if word.partition("=")[0] in groups]
     cfg = _compose(name, chosen)
     node = cast(Config, OmegaConf.to_container(cfg))
@@ -145,14 +189,3 @@ def _keys_beside(key: str, name: str, overrides: Sequence[str]) -> list[str]:
             break
         node = node[part]
     return [known for known in node if not re.search("^_|/|@|^hydra$", known)]
-
-
-def _unknown_key(key: str, known: Sequence[str]) -> str:
-    return f"{key} is not a config key. Choose from: {', '.join(sorted(known))}."
-
-
-def _holds_keys(key: str) -> str:
-    return (
-        f"{key} holds keys of its own, and takes no value or list. Set one with {key}.KEY=VALUE"
-        + (f", or leave one out with {key}.NAME=null." if key.endswith(_NAMED_PARTS) else ".")
-    )

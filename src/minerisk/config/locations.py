@@ -14,3 +14,9 @@ def group_options(group: str) -> list[str]:
     """The built-in options and the workspace's own."""
     folders = (BUILT_IN / group, find_workspace() / "conf" / group)
     return sorted({path.stem for folder in folders for path in folder.glob("[!_]*.yaml")})
+
+
+def workspace_configs() -> list[Path]:
+    """The YAML files in the workspace's `conf/`. In a clone of minerisk those are the built-in."""
+    own = find_workspace() / "conf"
+    return sorted(own.rglob("*.yaml")) if own.is_dir() and not own.samefile(BUILT_IN) else []

@@ -50,7 +50,7 @@ _OTHERS = "data imputer features optimizer model eval metric accelerator output 
 
 def check_settings(config: Config) -> None:
     required = [*_PLAIN, *_OTHERS.split()]
-    check_keys(config, [*required, "risk"])
+    check_keys(config, [*required, "risk", "overwrite"])
     for key in required:
         if key not in config:
             raise InputError(f"{key} is needed, and cannot be removed.")

@@ -8,7 +8,7 @@ from hydra.types import HydraContext
 from joblib import effective_n_jobs, parallel_config
 from omegaconf import DictConfig
 
-from minerisk.config.hydra_app import raise_first_failure
+from minerisk.config.adapter import raise_first_failure
 from minerisk.config.overrides import quote_text
 from minerisk.config.settings import CORES, check_values, whole
 from minerisk.sweep.cluster import check_cluster, waiting_for_all

@@ -4,110 +4,120 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from minerisk.errors import InputError
-from minerisk.tables.reading.grid import cell_text
+from minerisk.keys import Count, Rule, check_fields
+from minerisk.tables.cells.text import cell_text
 from minerisk.tables.schema import Danger, Task
-from minerisk.tables.table import Table, check_reading_options, read_table
+from minerisk.tables.table import Table, read_table
 
 MAX_WINDOW = 1000
 FORMULA_TARGET = "topsis_closeness"
 """As `data.target`, it stands for the closeness under the `risk` settings."""
 
-_NAMES = (
-    "name",
-    "path",
-    "target",
-    "id",
-    "group",
-    "time",
-    "persistence",
-    "sheet",
-    "encoding",
-    "limits",
-)
+
+def _as_text(value: object) -> object:
+    """Hydra reads a name such as 2024 as a number."""
+    return cell_text(value) if isinstance(value, int | float | PathLike) else value
+
+
+def _as_list(value: object) -> object:
+    if value is None:
+        return []
+    if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+        return list(value)
+    return [value]
+
+
+Name = Annotated[str, Rule("one name", _as_text, min_length=1)]
+# A key that is typed with nothing after its `=` is not set.
+OptionalName = Annotated[Name | None, Rule("one name", lambda name: None if name == "" else name)]
+Names = Annotated[tuple[Name, ...], Rule("a list such as [a,b], with 'null' in quotes", _as_list)]
+_Orders = Annotated[
+    dict[Name, Names], Rule("of the form {COLUMN:[a,b,c]}", lambda orders: orders or {})
+]
+_Window = Annotated[int, Rule(f"1 to {MAX_WINDOW} rows", strict=True, ge=1, le=MAX_WINDOW)]
+_HeaderRow = Annotated[Count | Literal["none"], Rule("a row's number from 1 up, or none")]
 
 
 @dataclass(frozen=True)
 class DataSpec:
-    """Which table to read and what its columns are for. It tidies and checks its values."""
+    """Which table to read and what its columns are for. It tidies and checks its values.
 
-    name: str | None = None
-    """By default, the file's name without its extension."""
-    path: str | None = None
-    target: str | None = None
+    Parameters
+    ----------
+    name : str, optional
+        Of the experiment and the registered model. By default, the file's, without its extension.
+    path : str or path
+        A CSV, Excel or Parquet file.
+    target, id : str, optional
+        The column to predict, and the column that names the rows.
+    task : {"classification", "regression"}, optional
+        Inferred from the target by default.
+    ignore, columns : list of str, optional
+        The columns to leave out, or the only indicators to use.
+    levels : list of str, optional
+        The class labels, from the safest to the most dangerous.
+    orders : dict of str to list of str, optional
+        For each column of ordered words, its words from the least to the most.
+    group : str, optional
+        The column whose rows stay together in a split, or "none".
+    time : str, optional
+        The column that holds the time, "row" for file order, or "none".
+    window : int, default 1
+        How many consecutive rows one prediction sees.
+    horizon : int, optional
+        How many rows ahead the target already looks.
+    persistence : str, optional
+        The column whose latest value is the baseline forecast.
+    limits : str or path, optional
+        A table of the mine's critical values.
+    danger : {"high", "low"}, optional
+        The dangerous side of a numeric target.
+    sheet, encoding, header_row, decimal, bad_cells : optional
+        As for `read_table`.
+
+    Examples
+    --------
+    >>> spec = DataSpec(path="faces.csv", target="hazard", levels=[1, 2, 3])
+    >>> spec.name, spec.levels
+    ('faces', ('1', '2', '3'))
+    """
+
+    name: OptionalName = None
+    path: OptionalName = None
+    target: OptionalName = None
     task: Task | None = None
-    id: str | None = None
-    ignore: tuple[str, ...] = ()
-    columns: tuple[str, ...] = ()
-    levels: tuple[str, ...] = ()
-    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each column of ordered words, its words from the least to the most."""
-    group: str | None = None
-    """A column, "none" for no groups, or None if nobody has said."""
-    time: str | None = None
-    """A column, "row" for file order, "none" for no order, or None if nobody has said."""
-    window: int = 1
-    horizon: int | None = None
-    persistence: str | None = None
-    limits: str | None = None
+    id: OptionalName = None
+    ignore: Names = ()
+    columns: Names = ()
+    levels: Names = ()
+    orders: _Orders = field(default_factory=dict)
+    group: OptionalName = None
+    time: OptionalName = None
+    window: _Window = 1
+    horizon: Count | None = None
+    persistence: OptionalName = None
+    limits: OptionalName = None
     danger: Danger | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    header_row: int | Literal["none"] | None = None
-    decimal: str | None = None
-    bad_cells: str = "error"
+    sheet: OptionalName = None
+    encoding: OptionalName = None
+    header_row: _HeaderRow | None = None
+    decimal: OptionalName = None
+    bad_cells: Literal["error", "missing"] = "error"
 
     def __post_init__(self) -> None:
-        tidied: dict[str, object] = {key: _name(key, getattr(self, key)) for key in _NAMES}
-        tidied |= {key: _names(key, getattr(self, key)) for key in ("ignore", "columns", "levels")}
-        tidied["window"] = 1 if self.window is None else self.window
-        tidied["bad_cells"] = "error" if self.bad_cells is None else self.bad_cells
-        if tidied["path"] and not tidied["name"]:
-            tidied["name"] = Path(str(tidied["path"])).stem
-        if str(tidied["time"]).lower() in ("row", "none") and tidied["time"] is not None:
-            tidied["time"] = str(tidied["time"]).lower()
-        for key in ("group", "header_row"):
-            if getattr(self, key) in ("none", "None", "NONE"):
-                tidied[key] = "none"
-        if not isinstance(self.orders or {}, Mapping):
-            raise InputError("data.orders takes columns with their words: {COLUMN:[a,b,c]}.")
-        tidied["orders"] = {
-            cell_text(column): _names(f"orders.{column}", words)
-            for column, words in (self.orders or {}).items()
-        }
-        for key, value in tidied.items():
-            object.__setattr__(self, key, value)
-        self._check()
-
-    @property
-    def ordered(self) -> bool:
-        """Whether the rows have an order in time."""
-        return self.time not in (None, "none")
-
-    @property
-    def time_column(self) -> str | None:
-        return self.time if self.ordered and self.time != "row" else None
-
-    @property
-    def group_column(self) -> str | None:
-        return None if self.group == "none" else self.group
-
-    def _check(self) -> None:
-        check_reading_options(self.header_row, self.decimal, self.bad_cells)
-        if self.task not in (None, "classification", "regression"):
-            raise InputError(f"data.task is classification or regression; got {self.task!r}.")
-        if self.danger not in (None, "high", "low"):
-            raise InputError(f"data.danger is high or low; got {self.danger!r}.")
+        check_fields(self, "data")
+        if self.path and not self.name:
+            object.__setattr__(self, "name", Path(self.path).stem)
+        for key, keywords in (("time", ("row", "none")), ("group", ("none",))):
+            if (word := (getattr(self, key) or "").lower()) in keywords:
+                object.__setattr__(self, key, word)
         if self.task == "regression" and self.levels:
             raise InputError(
                 "data.levels orders classes, so it cannot go with data.task=regression."
             )
-        if type(self.window) is not int or not 1 <= self.window <= MAX_WINDOW:
-            raise InputError(f"data.window is 1 to {MAX_WINDOW} rows; got {self.window!r}.")
-        if self.horizon is not None and (type(self.horizon) is not int or self.horizon < 1):
-            raise InputError(f"data.horizon is a number of rows, from 1; got {self.horizon!r}.")
         timed = {
             "window": self.window > 1,
             "horizon": (self.horizon or 1) > 1,
@@ -119,6 +129,21 @@ class DataSpec:
                     f"data.{key} needs rows in time order. Set data.time to the column that holds "
                     "the time, or data.time=row if the file is in order."
                 )
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the rows have an order in time."""
+        return self.time not in (None, "none")
+
+    @property
+    def time_column(self) -> str | None:
+        """The column that holds the time, if `time` names one."""
+        return self.time if self.ordered and self.time != "row" else None
+
+    @property
+    def group_column(self) -> str | None:
+        """The column that holds the groups, if `group` names one."""
+        return None if self.group == "none" else self.group
 
 
 def load_table(spec: DataSpec) -> Table:
@@ -138,22 +163,3 @@ def load_table(spec: DataSpec) -> Table:
         used=[*spec.columns, *roles] if spec.columns else None,
         unused=[name for name in spec.ignore if name not in roles],
     )
-
-
-def _name(key: str, value: object) -> str | None:
-    """Hydra reads a name such as 2024 as a number."""
-    if value is None or value == "":
-        return None
-    if not isinstance(value, str | int | float | PathLike):
-        raise InputError(f"data.{key} takes one name; got {value!r}.")
-    return cell_text(value)
-
-
-def _names(key: str, value: object) -> tuple[str, ...]:
-    if isinstance(value, Mapping):
-        raise InputError(f"data.{key} takes a list, such as data.{key}=[a,b]; got {value!r}.")
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    names = [_name(key, item) for item in (value if several else [value])]  # type: ignore[attr-defined]
-    if several and None in names:
-        raise InputError(f"data.{key} has an empty entry. Quote a name such as 'null'.")
-    return tuple(name for name in names if name is not None)
