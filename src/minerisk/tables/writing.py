@@ -14,8 +14,7 @@ import pyarrow as pa
 
 from minerisk.errors import InputError
 from minerisk.results import Destination
-from minerisk.tables.cells.numbers import as_text
-from minerisk.tables.table import arrow_column
+from minerisk.tables.cells.text import arrow_column, as_text
 
 EXCEL_ROWS = 1_048_576
 _SIGNED_NUMBER = r"(?:[-+][\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*$"

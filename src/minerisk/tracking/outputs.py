@@ -14,15 +14,15 @@ from minerisk.results import Destination
 from minerisk.tracking import ActiveRun
 
 
-def run_output(config: Config, names: Iterable[str], others: Iterable[Config] = ()) -> Destination:
+def run_output(config: Config, names: Iterable[str], inputs: Iterable[str] = ()) -> Destination:
     """The config's `output`, checked for these files and for the config and the metrics.
 
-    Every file that the config names counts as an input, as do those of `others` in its sweep.
+    Every file that the config names counts as an input, beside any further `inputs`.
     """
     return Destination(
         str(config["output"]),
         [*names, "config.yaml", "metrics.json"],
-        inputs=input_files([config, *others]),
+        inputs=[*input_files([config]), *inputs],
         overwrite=bool(config.get("overwrite")),
         flag="overwrite=true",
     )
