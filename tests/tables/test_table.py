@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from minerisk.errors import InputError
 from minerisk.tables import match_columns, read_cells, read_table
-from minerisk.tables.reading import grid
+from minerisk.tables.reading import sheet
 
 HEADER = "site,gas,depth,hazard\n"
 ROWS = "001,7.5,350,None\n002,8.25,,Slight\n003,13.5,410,None\n004,9.5,380,Slight\n"
@@ -144,7 +144,10 @@ def test_a_header_in_the_first_row_is_found_in_any_shape_of_table(saved, text, n
         ("utf-8", "等级", "Ⅱ"),
         ("utf-16", "危险", "无"),
         ("cp1252", "m³/t °C", "groß"),
-        ("cp1251", "Опасность", "высокая"),
+        ("gbk", "面积(㎡)", "王堃"),
+        ("gbk", "状态", "正常"),
+        ("utf-8", "Δh2", "élevé"),
+        ("cp1252", "dip (°)", "low"),
     ],
 )
 def test_text_survives_its_encoding(saved, encoding, name, label):
@@ -268,7 +271,7 @@ def test_header_row_names_a_header_of_numbers(saved):
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
 def test_a_table_past_a_limit_is_refused(saved, monkeypatch, limit):
-    monkeypatch.setattr(grid, limit, 3)
+    monkeypatch.setattr(sheet, limit, 3)
     with pytest.raises(InputError, match="the limit is 3"):
         read_table(saved(CLEAN))
 

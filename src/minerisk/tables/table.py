@@ -21,7 +21,7 @@ from minerisk.tables.cells.text import arrow_column as arrow_column
 from minerisk.tables.cells.text import as_text, cell_text
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import find_column, match_columns, option
-from minerisk.tables.reading.files import open_grid
+from minerisk.tables.reading.files import open_sheet
 from minerisk.tables.reading.layout import Layout, lay_out
 
 # The words spare a user from quoting a comma, which Hydra takes for a sweep.
@@ -88,8 +88,8 @@ def read_table(
         `text`, `numeric`, `used`, `unused`, `bad_cells` and `keep_codes`: see `table_of`.
     """
     check_reading_options(header_row, decimal, typing.get("bad_cells", "error"))
-    grid = open_grid(path, sheet, encoding, _MARKS.get(decimal or ""))
-    return type_table(lay_out(grid, header_row), decimal=decimal, **typing)
+    opened = open_sheet(path, sheet, encoding, _MARKS.get(decimal or ""))
+    return type_table(lay_out(opened, header_row), decimal=decimal, **typing)
 
 
 def table_of(frame: pd.DataFrame, **typing: Any) -> Table:

@@ -1,5 +1,6 @@
 """Cells as text in Arrow arrays, and the texts that stand for a gap."""
 
+import datetime
 import math
 from collections.abc import Collection
 from contextlib import suppress
@@ -10,6 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Floats, Ints
+
+Cell = str | float | bool | datetime.date | datetime.time | datetime.timedelta
+"""An empty cell is "". Only a workbook or a Parquet file has cells that are not text."""
 
 # "None" and 无 are left out on purpose: each is the usual name of the safest class.
 GAPS = frozenset(

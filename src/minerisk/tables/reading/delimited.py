@@ -1,49 +1,63 @@
-"""CSV and its relatives: any encoding, and any of the usual separators."""
+"""CSV and its relatives: any of the usual encodings and separators."""
 
-import csv
 import re
 from codecs import BOM_UTF8
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import islice, zip_longest
 
 import charset_normalizer
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv as arrow_csv
+from pyarrow import csv
 
+from minerisk.arrays import Ints
 from minerisk.errors import InputError
+from minerisk.notices import Notice
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import option
-from minerisk.tables.reading.grid import TOP_ROWS, Body, Cell, Grid, check_size
+from minerisk.tables.reading.sheet import TOP_ROWS, Sheet, arrow_sheet, check_size
 
-# From the likeliest. A table has too few words to rank encodings by.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252", "cp1251"]
-_SEPARATORS = "\t;,|，"
-_MOST_SHORT_ROWS = 1000
-_LINE = re.compile(rb"[^\r\n]+(?:\r*\n|\r)?|\r*\n|\r")
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*$', re.IGNORECASE)
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+# A decimal comma can be as regular as a separator, so it comes late.
+_MARKS = ("\t", ";", ",", "|", "，")
+_SPACES = ("  +", " +")
+_NOT_A_TABLE = (
+    r'(?i)\s*(<[!?]|<(html|head|body|meta|table|div|style)|\{\s*"|\[\s*[{\[]|%PDF|\{\\rtf)'
+)
 
 
-def read_delimited(data: bytes, source: Source) -> Grid:
+def read_delimited(data: bytes, source: Source) -> Sheet:
     path = source.path
     data, encoding = _as_utf8(data, source)
-    top = list(islice(_lines(data), TOP_ROWS))
-    _check_is_table("".join(top), path)
-    separator = _separator(top)
-
-    def rows(count: int | None) -> list[list[Cell]]:
-        return [list(row) for row in islice(_records(_lines(data), separator, path), count)]
-
-    def body(skip: int) -> Body:
-        return _body(data, separator, skip, path)
-
-    ended = data.endswith((b"\r", b"\n"))
-    guessed = not (source.encoding or encoding.startswith("utf"))
-    notice = f"Read as {encoding}. If names look garbled, set {option('encoding', 'NAME')}."
-    source = replace(source, encoding=encoding)
-    return Grid(source, rows, body, (notice,) * guessed, ends_mid_line=not ended)
+    data = data.removeprefix(BOM_UTF8)
+    top = data[: 2**18].decode(errors="ignore")
+    if not top.strip():
+        raise InputError(f"{path} is empty. Export the table again.")
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", top)) > len(top) / 20:
+        raise InputError(f"{path} is not a CSV, Excel or Parquet table. Save it as one.")
+    if re.match(_NOT_A_TABLE, top):
+        raise InputError(
+            f"{path} holds a web page, XML, JSON or a document, not a table. "
+            "Open it in a spreadsheet and save it as xlsx or CSV."
+        )
+    mark, width = _separator(top.splitlines()[:TOP_ROWS])
+    if mark not in _MARKS[:-1]:
+        # The parser splits at one ASCII character.
+        pattern = rf'("[^"\r\n]*")|{mark}'.encode()
+        trimmed = re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)
+        data, mark = re.sub(pattern, lambda found: found[1] or b"\t", trimmed), "\t"
+    elif f'{mark} "' in top:
+        data = re.sub(rf'("[^"]*")|(?<=[{mark}\n]) +(?=")|^ +'.encode(), rb"\1", data)
+    table, lengths = _parse(data, mark, width, path)
+    last = next((cell for cell in reversed(table[-1:].to_pylist()[0].values()) if cell), "")
+    if any(line.count(mark) >= max(width - 1, 1) for line in last.splitlines()[1:]):
+        raise InputError(f'{path}: a quote (") opens in row {len(table)} and never closes.')
+    sure = source.encoding or encoding.startswith("utf")
+    return replace(
+        arrow_sheet(replace(source, encoding=encoding), table, lengths),
+        notices=() if sure else (Notice("reading.encoding", encoding=encoding),),
+        ends_mid_line=not data.endswith((b"\r", b"\n")),
+    )
 
 
 def _as_utf8(data: bytes, source: Source) -> tuple[bytes, str]:
@@ -57,15 +71,11 @@ def _as_utf8(data: bytes, source: Source) -> tuple[bytes, str]:
             raise InputError(
                 f"{source.path} cannot be read as {source.encoding}: {error}. {remedy}"
             ) from None
-    # With no threshold, valid UTF-8 is never passed over because classes Ⅰ, Ⅱ, Ⅲ look garbled.
-    match = min(
-        charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf),
-        key=lambda fit: (
-            fit.encoding != "utf_8" and fit.chaos >= 1,
-            _ENCODINGS.index(fit.encoding),
-        ),
-        default=None,
-    )
+    # Headers such as Δh2 look garbled to the test of prose, and valid UTF-8 would lose. With a
+    # sample of one byte there is no such test, and the strictest encoding that fits the file wins.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS
+    ).best()
     if match is None:
         raise InputError(
             f"{source.path} is not a CSV, Excel or Parquet table, "
@@ -74,116 +84,62 @@ def _as_utf8(data: bytes, source: Source) -> tuple[bytes, str]:
     return data if match.encoding == "utf_8" else match.output(), match.encoding.replace("_", "-")
 
 
-def _check_is_table(top: str, path: str) -> None:
-    if not top.strip():
-        raise InputError(f"{path} is empty. Export the table again.")
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", top)) > len(top) / 20:
-        raise InputError(f"{path} is not a CSV, Excel or Parquet table. Save it as one.")
-    if re.match(r'\s*(<[!?a-zA-Z]|\{\s*"|\[\s*[{\[]|%PDF|\{\\rtf)', top):
-        raise InputError(
-            f"{path} holds a web page, XML, JSON or a document, not a table. "
-            "Open it in a spreadsheet and save it as xlsx or CSV."
-        )
-
-
-def _lines(data: bytes, ends: list[int] | None = None) -> Iterator[str]:
-    """Line by line; `ends` gathers the byte at which each one ends."""
-    start = len(BOM_UTF8) if data.startswith(BOM_UTF8) else 0
-    for line in _LINE.finditer(data, start):
-        if ends is not None:
-            ends.append(line.end())
-        yield line[0].decode()
-
-
-def _records(lines: Iterator[str], separator: str, path: str) -> Iterator[list[str]]:
-    try:
-        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    except csv.Error as error:
-        raise InputError(f"{path} is not CSV, or has an unclosed quote: {error}.") from None
-
-
-def _separator(top: list[str]) -> str:
-    """The mark that splits the most lines into one same number of cells."""
-    if hint := _EXCEL_HINT.match(top[0]):
-        return hint[1]
-    lines = [re.sub(r'"[^"]*"', "x", line) for line in top]
+def _separator(top: list[str]) -> tuple[str, int]:
+    """The mark that splits the most lines into one same number of cells, and that number."""
+    lines = [re.sub(r'"[^"]*"', "x", line).strip(" ") for line in top]
 
     def support(mark: str) -> tuple[int, int]:
-        counts = Counter(line.count(mark) for line in lines if mark in line)
-        return max(((lines, cells) for cells, lines in counts.items()), default=(0, 0))
+        widths = (len(re.split(mark.replace("|", "[|]"), line)) for line in lines)
+        counts = Counter(width for width in widths if width > 1)
+        return max(((count, width) for width, count in counts.items()), default=(0, 1))
 
-    # A decimal comma can be as regular as a separator, but it is not in the header, and it
-    # comes later in the list.
-    best = max(_SEPARATORS, key=lambda mark: support(mark)[0])
-    spaced = sum(bool(re.fullmatch(r"\s*\S+( +[-+.\d]+)+\s*", line)) for line in lines)
-    return " " if spaced > max(support(best)[0], len(lines) / 2) else best
-
-
-def _body(data: bytes, separator: str, skip: int, path: str) -> Body:
-    ends: list[int] = []
-    records = _records(_lines(data, ends), separator, path)
-    width = len(list(islice(records, skip))[-1])
-    check_size(path, data.count(b"\n", ends[-1]) or data.count(b"\r", ends[-1]), width)
-    if body := _even_body(data, ends[-1], separator, width):
-        return body
-    rows = list(records)
-    lengths = np.fromiter(map(len, rows), np.intp, len(rows))
-    check_size(path, len(rows), int(lengths.max(initial=0)))
-    _check_quotes(rows, separator, width, skip, path)
-    columns = [[cell or None for cell in cells] for cells in zip_longest(*rows)]
-    return Body([pa.array(cells, pa.string()) for cells in columns], lengths)
+    best = max(_MARKS, key=lambda mark: support(mark)[0])
+    spaced = [line for line in lines if " " in line and not any(mark in line for mark in _MARKS)]
+    numbered = sum(bool(re.search(r"(^| )[-+]?[\d.]+( |$)", line)) for line in spaced)
+    if numbered > support(best)[0] and 2 * len(spaced) > sum(map(bool, lines)):
+        best = max(_SPACES, key=support)
+    return best, support(best)[1]
 
 
-def _even_body(data: bytes, start: int, separator: str, width: int) -> Body | None:
-    """Arrow's fast parser, for the usual file, in which nearly every row has `width` cells."""
-    quotes = data.find(b'"', start) >= 0
-    if not separator.isascii() or separator == " ":
-        return None
-    if quotes and (f'{separator} "'.encode() in data or data.count(b'"', start) % 2):
-        return None
-    odd: dict[int, list[str]] = {}
+def _parse(data: bytes, mark: str, width: int, path: str) -> tuple[pa.Table, Ints]:
+    """All the rows as text, and their lengths. Arrow takes the rows of one length at a time."""
+    others: dict[int, dict[int, str]] = defaultdict(dict)
 
-    def set_aside(row: arrow_csv.InvalidRow) -> str:
-        odd[row.number - 1] = next(csv.reader([row.text], delimiter=separator), [])
-        return "skip" if row.actual_columns < width and len(odd) <= _MOST_SHORT_ROWS else "error"
+    def set_aside(row: csv.InvalidRow) -> str:
+        others[row.actual_columns][row.number - 1] = row.text
+        return "skip"
 
-    names = [str(index) for index in range(width)]
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
+    def rows_of(text: bytes, length: int) -> pa.Table:
+        check_size(path, 1, length)
+        names = [str(index) for index in range(length)]
+        return csv.read_csv(
+            pa.BufferReader(text),
             # Only a single thread knows the number of the row that it sets aside.
-            arrow_csv.ReadOptions(column_names=names, use_threads=False),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=quotes,
+            csv.ReadOptions(column_names=names, use_threads=False),
+            csv.ParseOptions(
+                delimiter=mark,
+                newlines_in_values=b'"' in text,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            arrow_csv.ConvertOptions(
+            csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
         )
-    except pa.ArrowInvalid:
-        return None
-    if not odd:
-        return Body([column.combine_chunks() for column in table.columns])
-    lengths = np.full(len(table) + len(odd), width)
-    lengths[list(odd)] = [len(row) for row in odd.values()]
-    padded = [
-        {name: cell or None for name, cell in zip(names, row, strict=False)} for row in odd.values()
-    ]
-    table = pa.concat_tables([table, pa.Table.from_pylist(padded, table.schema)])
-    places = np.argsort(np.argsort(lengths < width, kind="stable"))
-    return Body([column.take(places).combine_chunks() for column in table.columns], lengths)
 
-
-def _check_quotes(records: list[list[str]], mark: str, width: int, skip: int, path: str) -> None:
-    """A quote that never closes swallows every row below it into the file's last cell."""
-    last = records[-1][-1] if records and records[-1] else ""
-    if any(line.count(mark) >= max(width - 1, 1) for line in last.splitlines()[1:]):
-        raise InputError(
-            f'{path}: a quote (") opens in row {skip + len(records)} and never closes. Remove it.'
-        )
+    try:
+        tables = [rows_of(data, width)]
+        tables += [rows_of("\n".join(own.values()).encode(), n) for n, own in [*others.items()]]
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{path} is not CSV, or has an unclosed quote: {error}.") from None
+    lengths = np.full(sum(map(len, tables)), width)
+    check_size(path, len(lengths), max([width, *others]))
+    if not others:
+        return tables[0], lengths
+    for length, own in others.items():
+        lengths[list(own)] = length
+    places = np.concatenate([np.flatnonzero(lengths == length) for length in (width, *others)])
+    return pa.concat_tables(tables, promote_options="default").take(np.argsort(places)), lengths

@@ -1,18 +1,18 @@
 """Opening a table's file, whose format is told from its bytes and not from its name."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
 import pyarrow as pa
 
 from minerisk.errors import InputError
-from minerisk.tables.cells.text import cell_text
+from minerisk.tables.cells.text import Cell, cell_text
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import option
 from minerisk.tables.reading.delimited import read_delimited
-from minerisk.tables.reading.grid import MAX_BYTES, Body, Cell, Grid, check_size
+from minerisk.tables.reading.sheet import MAX_BYTES, Sheet, arrow_sheet, check_size
 from minerisk.tables.reading.workbook import read_workbook
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -33,22 +33,23 @@ def read_cells(
     path: str | PathLike[str], *, sheet: str | int | None = None, encoding: str | None = None
 ) -> Cells:
     """A small file as it stands, for layouts that are not one header over rows of data."""
-    grid = open_grid(path, sheet, encoding)
+    opened = open_sheet(path, sheet, encoding)
+    top = [] if opened.names is None else [opened.names]
     rows = {
         number: [cell.strip() if isinstance(cell, str) else cell for cell in row]
-        for number, row in enumerate(grid.rows(None), 1)
+        for number, row in enumerate([*top, *opened.rows(None)], 1)
         if any(cell_text(cell).strip() for cell in row)
     }
     width = max(map(len, rows.values()), default=0)
-    return Cells(grid.source, [row + [""] * (width - len(row)) for row in rows.values()], [*rows])
+    return Cells(opened.source, [row + [""] * (width - len(row)) for row in rows.values()], [*rows])
 
 
-def open_grid(
+def open_sheet(
     path: str | PathLike[str],
     sheet: str | int | None,
     encoding: str | None,
     decimal: str | None = None,
-) -> Grid:
+) -> Sheet:
     data = _read_bytes(Path(path).expanduser())
     md5 = hashlib.md5(data, usedforsecurity=False).hexdigest()
     if data.startswith(_WORKBOOKS):
@@ -82,7 +83,7 @@ def _read_bytes(path: Path) -> bytes:
     return data
 
 
-def _read_parquet(data: bytes, source: Source) -> Grid:
+def _read_parquet(data: bytes, source: Source) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -95,10 +96,4 @@ def _read_parquet(data: bytes, source: Source) -> Grid:
         ) from None
     # pandas stores a frame's unnamed index under a name of this form.
     table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
-
-    def rows(count: int | None) -> list[list[Cell]]:
-        values = zip(*(column.to_pylist() for column in table.slice(0, count)), strict=True)
-        filled = (["" if cell is None else cell for cell in row] for row in values)
-        return [table.column_names, *filled][:count]
-
-    return Grid(source, rows, lambda _: Body([c.combine_chunks() for c in table]), named=True)
+    return replace(arrow_sheet(source, table), names=table.column_names)

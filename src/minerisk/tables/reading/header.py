@@ -9,7 +9,7 @@ from minerisk.tables.cells.dates import DATE
 from minerisk.tables.cells.notation import UNITS, is_measurement
 from minerisk.tables.cells.text import cell_text, is_gap
 from minerisk.tables.names import option, tidy
-from minerisk.tables.reading.grid import TOP_ROWS, Grid, check_size
+from minerisk.tables.reading.sheet import TOP_ROWS, Sheet, check_size
 
 _TYPES = (
     r"(var)?char|decimal|numeric|number|(big|tiny)?int(eger)?|float|double|text|string|date(time)?"
@@ -29,15 +29,15 @@ class Header:
     """The data start below this row, which may hold units."""
 
 
-def find_header(grid: Grid, header_row: int | str | None) -> Header:
-    path = grid.source.path
+def find_header(sheet: Sheet, header_row: int | str | None) -> Header:
+    path = sheet.source.path
+    if sheet.names is not None:
+        return Header(list(map(tidy, sheet.names)), 1, 1)
     if isinstance(header_row, str):
         return Header([], 0, 0)
-    rows = grid.rows(1 if grid.named else TOP_ROWS + (header_row or 0))
+    rows = sheet.rows(TOP_ROWS + (header_row or 0))
     check_size(path, 1, max(map(len, rows), default=0))
     top = [[tidy(cell_text(cell)) for cell in row] for row in rows]
-    if grid.named:
-        return Header(top[0], 1, 1)
     if not any(map(any, top)):
         raise InputError(f"{path} is empty. Export the table again.")
     if header_row is not None and not any(map(any, top[header_row - 1 : header_row])):

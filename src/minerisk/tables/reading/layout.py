@@ -15,8 +15,8 @@ from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.text import cell_text, flags
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import label_key, tidy
-from minerisk.tables.reading.grid import Grid
 from minerisk.tables.reading.header import Header, find_header
+from minerisk.tables.reading.sheet import Sheet
 
 _SUBTOTALS = ("小计", "合计", "总计", "Subtotal", "Total", "TOTAL", "total")
 _SUMMARY = re.compile(
@@ -36,18 +36,18 @@ class Layout:
     notices: list[str]
 
 
-def lay_out(grid: Grid, header_row: int | str | None) -> Layout:
-    path, header = grid.source.path, find_header(grid, header_row)
-    body = grid.body(header.last_row)
+def lay_out(sheet: Sheet, header_row: int | str | None) -> Layout:
+    path, header = sheet.source.path, find_header(sheet, header_row)
+    body = sheet.body(0 if sheet.names else header.last_row)
     count = len(body.columns[0]) if body.columns else 0
     blank = pa.nulls(count, pa.string())
     columns = body.columns + [blank] * (len(header.names) - len(body.columns))
     numbers = np.arange(count) + header.last_row + 1
 
     # Each row of a Parquet file is data, even one with nothing in it.
-    keep = np.ones(count, bool) if grid.named else ~_empty_rows(columns, count)
-    notices = [*grid.notices, *_header_notices(header)]
-    if not grid.named:
+    keep = np.ones(count, bool) if sheet.names else ~_empty_rows(columns, count)
+    notices = [*sheet.notices, *_header_notices(header)]
+    if not sheet.names:
         extra = _repeats_and_totals(columns, header.names, keep)
         extra |= _foot(columns, keep & ~extra)
         if extra.any():
@@ -58,11 +58,11 @@ def lay_out(grid: Grid, header_row: int | str | None) -> Layout:
     if not keep.any():
         raise InputError(f"{path} has a header in row {header.row} but no rows of data below it.")
     if body.lengths is not None:
-        _check_lengths(grid, header, columns, np.where(keep, body.lengths, -1))
+        _check_lengths(sheet, header, columns, np.where(keep, body.lengths, -1))
     if not keep.all():
         columns = [column.filter(pa.array(keep)) for column in columns]
     named = _name_columns(columns, header, path)
-    return Layout(replace(grid.source, header_row=header.row), named, numbers[keep], notices)
+    return Layout(replace(sheet.source, header_row=header.row), named, numbers[keep], notices)
 
 
 def _header_notices(header: Header) -> list[str]:
@@ -132,13 +132,13 @@ def _occurs_once(cells: pa.Array, index: int) -> bool:
     return int(flags(pc.equal(cells, cells[index])).sum()) == 1
 
 
-def _check_lengths(grid: Grid, header: Header, columns: list[pa.Array], lengths: Ints) -> None:
+def _check_lengths(sheet: Sheet, header: Header, columns: list[pa.Array], lengths: Ints) -> None:
     """A row with a cell too many or too few has its values under the wrong names."""
     width = max(place for place, name in enumerate(header.names, 1) if name)
     wrong = (lengths > 1) & (lengths < width)
     for cells in columns[len(header.names) :]:
         wrong |= (lengths >= 0) & ~_is_blank(cells)
-    cut = grid.ends_mid_line and 0 <= lengths[-1] < width
+    cut = sheet.ends_mid_line and 0 <= lengths[-1] < width
     if not (cut or wrong.any()):
         return
     index = int(np.argmax(wrong)) if wrong.any() else len(lengths) - 1
@@ -148,7 +148,7 @@ def _check_lengths(grid: Grid, header: Header, columns: list[pa.Array], lengths:
         else "Look there for a stray or missing separator, or a decimal comma without quotes."
     )
     raise InputError(
-        f"{grid.source.path}: row {index + header.last_row + 1} has "
+        f"{sheet.source.path}: row {index + header.last_row + 1} has "
         f"{counted(int(lengths[index]), 'cell')}, "
         f"but the header in row {header.row} has {width}. {remedy}"
     )

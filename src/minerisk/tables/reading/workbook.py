@@ -18,21 +18,20 @@ from python_calamine import (
 
 from minerisk.errors import InputError
 from minerisk.prose import quoted
-from minerisk.tables.cells.text import column_of
+from minerisk.tables.cells.text import Cell, column_of
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import label_key, option
-from minerisk.tables.reading.grid import (
+from minerisk.tables.reading.sheet import (
     MAX_BYTES,
     MAX_CELLS,
     TOP_ROWS,
     Body,
-    Cell,
-    Grid,
+    Sheet,
     check_size,
 )
 
 
-def read_workbook(data: bytes, source: Source, decimal: str | None) -> Grid:
+def read_workbook(data: bytes, source: Source, decimal: str | None) -> Sheet:
     path = source.path
     try:
         merges = _may_have_merges(data, path)
@@ -65,7 +64,7 @@ def read_workbook(data: bytes, source: Source, decimal: str | None) -> Grid:
     notices = (
         f"Read sheet '{sheet.name}'. To read {quoted(others)}, set {option('sheet', 'NAME')}.",
     )
-    return Grid(
+    return Sheet(
         replace(source, sheet=sheet.name, encoding=None), rows, body, notices if others else ()
     )
 
