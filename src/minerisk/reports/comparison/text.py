@@ -8,7 +8,7 @@ from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.pairs import REFERENCES
 from minerisk.evaluation.phrases import capital, format_p, number, p_phrase
 from minerisk.prose import counted
-from minerisk.reports.page import Table
+from minerisk.reports.page import ReportTable
 
 _MOST_NAMED = 5
 
@@ -80,7 +80,7 @@ def cautions(ranked: RankedSet) -> list[str]:
     return found
 
 
-def leaderboard_table(ranked: RankedSet) -> Table:
+def leaderboard_table(ranked: RankedSet) -> ReportTable:
     board = ranked.board
     label = describe(board.metric).label
     hazards = board.best.run.missed_hazard_rate is not None
@@ -96,10 +96,10 @@ def leaderboard_table(ranked: RankedSet) -> Table:
         rows.append(row + ["yes" if skill.shown else "no" for skill in standing.skill.values()])
     for name, score in ranked.references.items():
         rows.append(["", "", name, ranked.number(score)] + [""] * (len(header) - 4))
-    return Table(header, rows, highlight=[0])
+    return ReportTable(header, rows, highlight=[0])
 
 
-def pairs_table(ranked: RankedSet) -> Table:
+def pairs_table(ranked: RankedSet) -> ReportTable:
     board = ranked.board
     in_time = board.best.run.held.horizon is not None
     tests = {"DM p": "dm", "Wilcoxon p": "wilcoxon"} | ({} if in_time else {"Corrected t p": "t"})
@@ -116,7 +116,7 @@ def pairs_table(ranked: RankedSet) -> Table:
     ]
     scope = "Each run against the best" if len(board.standings) > ALL_PAIRS_UP_TO else "Every pair"
     rule = "DM" if in_time else "both DM and the corrected t test"
-    return Table(
+    return ReportTable(
         ["A", "B", "A − B", *tests, "Verdict"],
         rows,
         caption=f'{scope}, with Holm-adjusted p-values. "Better" needs p < 0.05 from {rule}.',
