@@ -4,18 +4,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import chdtri, ndtri, stdtrit
 
-from minerisk.arrays import Floats
+from minerisk.arrays import Floats, Ints
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.metrics import describe, proportions, scores
+from minerisk.recipes.fitness import brier
 
 UPPER_TAIL = 0.975
 BLOCKS = 10
+# The most that an unseen row's loss is taken to be, as a multiple of the worst that was seen.
+WORST_UNSEEN = 4.0
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A held-out score, and the ends of its 95% interval."""
+
     mean: float
     low: float
     high: float
@@ -38,7 +43,21 @@ def degrees_of_freedom(held: HeldOut, n_scores: int) -> int:
 
 
 def estimates(held: HeldOut) -> dict[str, Estimate]:
-    """Every metric that the entries can give."""
+    """Every metric that the entries can give, with its interval.
+
+    Parameters
+    ----------
+    held
+        The held-out predictions of one run.
+
+    Examples
+    --------
+    >>> rows = np.arange(20)
+    >>> held = HeldOut(repeat=0 * rows, row=rows, actual=rows, predicted=rows + rows % 3)
+    >>> mae = estimates(held)["mae"]
+    >>> mae.mean, mae.low < mae.mean < mae.high
+    (0.95, True)
+    """
     found = _over_splits(held) if held.overlapping else _over_blocks(held)
     # A share that never varied between splits, such as the recall of four rows, is still
     # uncertain. No interval is narrower than its distinct rows or groups allow.
@@ -48,15 +67,19 @@ def estimates(held: HeldOut) -> dict[str, Estimate]:
         counts["balanced_accuracy"] = round(len(sizes) ** 2 / sum(1 / n for n in sizes))
         # Close to Hanley and McNeil's variance.
         counts["roc_auc"] = round(2 / sum(1 / n for n in sizes))
+    ceilings = _loss_ceilings(held)
     result = {}
     for name, (mean, margin) in found.items():
         if np.isfinite(mean):
             low, high = _wilson(mean, counts[name]) if name in counts else (mean, mean)
+            if name == "r2" and mean < 1:
+                # 1 - R² is a ratio of variances, whose error is symmetric on the log scale.
+                low = 1 - (1 - mean) * float(np.exp(min(margin / (1 - mean), 1)))
             metric = describe(name)
             result[name] = Estimate(
                 mean,
                 max(min(low, mean - margin), metric.low),
-                min(max(high, mean + margin), metric.high),
+                min(max(high, mean + margin, ceilings.get(name, high)), metric.high),
             )
     return result
 
@@ -76,12 +99,8 @@ def _over_splits(held: HeldOut) -> dict[str, tuple[float, float]]:
 
 def _over_blocks(held: HeldOut) -> dict[str, tuple[float, float]]:
     """Rows tested once each: a jackknife that leaves out whole stretches of time, or groups."""
-    units = np.arange(len(held.row))
-    if held.group is not None and (held.horizon is None or np.ptp(held.group)):
-        units = np.unique(held.group, return_inverse=True)[1]
-    n_blocks = min(BLOCKS, units.max() + 1)
-    blocks = units * n_blocks // (units.max() + 1)
-    pooled = scores(held)
+    blocks, pooled = _blocks(held), scores(held)
+    n_blocks = blocks.max() + 1
     if n_blocks < 2:
         return {name: (mean, np.inf) for name, mean in pooled.items()}
     without = _stack(scores(held.take(blocks != block)) for block in range(n_blocks))
@@ -90,6 +109,58 @@ def _over_blocks(held: HeldOut) -> dict[str, tuple[float, float]]:
         for name, values in without.items()
         if np.isfinite(pooled[name])
     }
+
+
+def _blocks(held: HeldOut) -> Ints:
+    units = np.arange(len(held.row))
+    if held.group is not None and (held.horizon is None or np.ptp(held.group)):
+        units = np.unique(held.group, return_inverse=True)[1]
+    return units * min(BLOCKS, units.max() + 1) // (units.max() + 1)
+
+
+def _loss_ceilings(held: HeldOut) -> dict[str, float]:
+    """Upper ends for the scores that are a mean loss, which a symmetric interval sets too low."""
+    _, row, times_tested = np.unique(held.row, return_inverse=True, return_counts=True)
+    share, unit_codes = 1 / times_tested[row], [row]
+    if held.horizon is not None:
+        unit_codes.append(_blocks(held))
+    elif held.group is not None:
+        unit_codes.append(held.group)
+
+    def ceiling(losses: Floats, weights: Floats) -> float:
+        ratio = held.test_train_ratio
+        return max(
+            _gamma_ceiling(np.bincount(unit, losses * weights), np.bincount(unit, weights), ratio)
+            for unit in unit_codes
+        )
+
+    if held.probabilities is not None:
+        return {"brier": ceiling(brier(held.probabilities, held.actual), share)}
+    if held.levels:
+        return {}
+    error, nonzero = np.abs(held.predicted - held.actual), held.actual != 0
+    mse, mae = ceiling(np.square(error), share), ceiling(error, share)
+    mre = ceiling(error / np.abs(np.where(nonzero, held.actual, 1)), share * nonzero)
+    return {"mse": mse, "rmse": mse**0.5, "mae": mae, "mre": mre, "mape": 100 * mre}
+
+
+def _gamma_ceiling(totals: Floats, sizes: Floats, test_train_ratio: float) -> float:
+    """The upper end for a mean loss, from each independent unit's total loss and number of rows.
+
+    A few rows make most of a skewed loss, and a small table has probably not met the worst of
+    them. So, as in Fay and Feuer's (1997) gamma interval, one more row is added. Its loss is the
+    largest seen, times the losses' squared coefficient of variation.
+    """
+    totals, sizes = totals[sizes > 0], sizes[sizes > 0]
+    if len(totals) < 2 or not totals.any():
+        return 0.0
+    mean = totals.sum() / sizes.sum()
+    parts = totals / totals.sum()
+    variance = np.var(parts - sizes / sizes.sum(), ddof=1) * len(parts)
+    unseen = parts.max() * min(variance * len(parts), WORST_UNSEEN)
+    # Satterthwaite's degrees of freedom, with Nadeau and Bengio's allowance for the training set.
+    df = 2 * (1 + unseen) ** 2 / max((variance + unseen**2) * (1 + test_train_ratio), 1e-12)
+    return float(mean * (1 + unseen) * df / chdtri(df, UPPER_TAIL))
 
 
 def _margin(error: float, df: int) -> float:
