@@ -8,3 +8,4 @@ defaults:
 
 seed: 0
 output: ${workspace:}/outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+overwrite: false  # true also replaces files in `output` that minerisk did not write

@@ -42,7 +42,7 @@ def test_the_bundled_sites_are_ranked_logged_promoted_and_scored_again(workspace
     assert f"{ranking.index[0]} is the most at risk of the 15 sites" in capsys.readouterr().out
     assert (run.kind, run.metrics, metrics["consistency_ratio"]) == ("score", metrics, 0)
     assert_allclose(pd.read_csv("out/weights.csv")["judged_weight"] * 16, [4, 1, 2, 4, 4, 1])
-    for file in (workspace / "out").iterdir():
+    for file in (workspace / "out").glob("[!.]*"):
         assert store.read_artifact(run, file.name) == file.read_bytes()
 
     assert main(["promote", run.id]) == 0
@@ -89,7 +89,7 @@ def test_the_bundled_judgements_apply_to_a_users_table_only_on_request(workspace
         ("risk.lowers=[]", "no direction is given for '推进速度'"),
         ("risk.lowers=[speed]", "has no column 'speed'"),
         ("risk.judgements=bad.csv", "row '推进速度', column '漏风强度' must be its reciprocal"),
-        ("risk.cuts=0.5", "cuts is 0.5"),
+        ("risk.cuts=0.5", "risk.cuts must be a list"),
         ("risk.weights=1", "risk.weights is not a config key"),
         ("+model=svm", "model"),
     ],

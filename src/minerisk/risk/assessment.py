@@ -2,24 +2,26 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from minerisk.arrays import Floats
+from minerisk.arrays import Bools, Floats
 from minerisk.errors import InputError
-from minerisk.prose import listed, quoted
+from minerisk.notices import Notice
+from minerisk.prose import quoted
+from minerisk.risk.guard import outliers
 from minerisk.risk.judgements import Expert
 from minerisk.risk.model import SiteModel
 from minerisk.risk.ranks import RankStability, rank_sites, rank_stability
 from minerisk.risk.spec import Columns, RiskSpec, pooled_for
 from minerisk.risk.topsis import TopsisScorer
 from minerisk.risk.weights import anti_entropy, entropy, shares
-from minerisk.tables import Source, Table, duplicate_rows, extreme_cells, row_ids, to_numbers
-
-_SETS_SCALE = "An extreme value sets the scale on which every site is scored."
+from minerisk.tables import Source, Table, duplicate_rows, row_ids
+from minerisk.tables.cells.no_data import find_no_data
+from minerisk.tables.inputs import to_readings
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,7 @@ class Assessment:
 def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: int) -> Assessment:
     """Fit the scorer on the table's sites and rank them. Nothing is deleted: doubts are named."""
     experts = risk.experts(table)
-    numbers = {
-        name: to_numbers(table.frame[name], table.row_numbers) for name in columns.directions
-    }
+    numbers = {name: _numbers(table, name, columns.orders.get(name)) for name in columns.directions}
     names = [name for name, column in numbers.items() if not np.isnan(column).all()]
     if not names:
         raise InputError(
@@ -106,12 +106,19 @@ def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: i
         combination=risk.combination,
         cuts=risk.cuts,
     )
-    model = SiteModel.fit(values, imputer, scorer)
+    extreme = np.column_stack(
+        [outliers(numbers[name]) & (name not in columns.orders) for name in names]
+    )
+    model = SiteModel.fit(values, extreme, imputer, scorer)
+    model = replace(model, orders=columns.orders, limits=columns.limits)
 
-    scores = model.score(values).rename(columns={"prediction": "closeness"})
+    readings = model.read(table.with_ranges, table.row_numbers)
+    scores = model.score(readings).rename(columns={"prediction": "closeness"})
+    extremes = _extremes(table, names, values, extreme)
+    values = model.measure(readings)[0].values
     ranks = pd.Series(rank_sites(known := scores["closeness"].dropna()), known.index)
     order = ranks.sort_values(kind="stable").index
-    filled = imputer.transform(values[order])
+    filled = model.fill(values[order])
     stability = rank_stability(
         scorer.scale(filled),
         scorer.weights_,
@@ -126,8 +133,7 @@ def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: i
             "site": pd.Series(sites),
             "closeness": scores["closeness"],
             "share": scores["closeness"] / known.sum(),
-            "band": scores["band"],
-            "drivers": scores["drivers"],
+            **scores[["band", "verdict", "reason", "over_limit", "drivers"]],
             "rank_from": pd.Series(stability.highest, order, "Int64"),
             "rank_to": pd.Series(stability.lowest, order, "Int64"),
             "rank_held": pd.Series(stability.held, order),
@@ -139,18 +145,17 @@ def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: i
     unscored = ranking["site"].iloc[len(order) :]
     unused = {name for expert in experts for name in expert.judged.names} - set(numbers)
     doubts = {
-        "Left out, having no values: {}.": quoted(name for name in numbers if name not in names),
-        "Judged but not scored, so their judgements are set aside: {}.": quoted(sorted(unused)),
-        "Not scored, having no measurements: {}.": listed(unscored),
-        "More than one row is called {}. Each is scored by itself.": quoted(repeated),
+        "empty": [name for name in numbers if name not in names],
+        "set_aside": sorted(unused),
+        "unmeasured": list(unscored),
+        "repeated": repeated,
     }
-    extremes = tuple(f"{notice} {_SETS_SCALE}" for notice in extreme_cells(table, names))
     notices = (
         *extremes,
         *table.notices,
         *columns.notices,
-        *(text.format(named) for text, named in doubts.items() if named),
-        *(f"{notice} All are kept." for notice in duplicate_rows(table, names)),
+        *(Notice(f"risk.{kind}", names=named) for kind, named in doubts.items() if named),
+        *(Notice("risk.duplicates", found=found) for found in duplicate_rows(table, names)),
         *scorer.notices_,
     )
     return Assessment(
@@ -164,6 +169,34 @@ def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: i
         notices,
         bool(extremes),
     )
+
+
+def _numbers(table: Table, name: str, order: Sequence[str] | None) -> Floats:
+    """What a scale can be fitted on: a no-data code is a gap, and an unknown word is refused."""
+    readings = to_readings(table.frame[name], table.row_numbers, order)
+    if order and readings.unreadable.size:
+        row = readings.unreadable[0]
+        raise InputError(
+            f"{table.source.path}, row {table.row_numbers[row]}, column '{name}': "
+            f"'{table.frame[name][row]}' is not one of {quoted(order)}. Correct it, or list all "
+            f"the column's words in order with data.orders={{{name}:[...]}}."
+        )
+    values = readings.values.copy()
+    values[find_no_data(values)] = np.nan
+    return values
+
+
+def _extremes(table: Table, names: Sequence[str], values: Floats, extreme: Bools) -> list[Notice]:
+    notices = []
+    for name, column, far in zip(names, values.T, extreme.T, strict=True):
+        if far.any():
+            cells = [
+                Notice("risk.cell", value=value, row=row)
+                for value, row in zip(column[far], table.row_numbers[far], strict=True)
+            ]
+            low, high = np.nanmin(column[~far]), np.nanmax(column[~far])
+            notices.append(Notice("risk.extreme", column=name, cells=cells, low=low, high=high))
+    return notices
 
 
 def _site_names(table: Table, column: str | None) -> tuple[list[str], list[str]]:

@@ -11,9 +11,9 @@ from minerisk.errors import InputError
 from minerisk.prose import in_lines, quoted
 from minerisk.risk.ahp import AHPWeights, ahp_weights
 from minerisk.tables import Cells, Source, read_cells
-from minerisk.tables.cells.numbers import is_gap
+from minerisk.tables.cells.text import cell_text, is_gap
 from minerisk.tables.names import find_column, name_key
-from minerisk.tables.reading.grid import Cell, cell_text
+from minerisk.tables.reading.grid import Cell
 from minerisk.tables.reading.workbook import visible_sheets
 
 _HEADER_ROWS, _MOST_ROWS = 20, 200

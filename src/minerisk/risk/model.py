@@ -1,85 +1,196 @@
-"""The frozen scorer with its imputer: the model that is logged, promoted and served."""
+"""The frozen scorer with its guard and limits: the model that is logged, promoted and served."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
-from minerisk.arrays import Floats
+from minerisk.arrays import Bools, Floats, Ints
+from minerisk.notices import Notice
+from minerisk.risk.guard import Measurements
+from minerisk.risk.scale import Scale
 from minerisk.risk.topsis import TopsisScorer
-from minerisk.tables import select_columns, to_numbers
+from minerisk.tables.cells.readings import Readings
 from minerisk.tables.flags import flagged_names
+from minerisk.tables.inputs import select_columns, to_readings
+from minerisk.tables.limits import Limit, LimitCheck, strictest
+from minerisk.tables.limits_file import LimitsSource, read_limits
+from minerisk.tables.names import find_column
+from minerisk.tables.verdicts import verdict_columns
 
-_NOTES = (
-    "no prediction: none of the model's indicators was measured",
-    "a value is worse than at any fitted site, so the score may understate the risk",
-)
 _MOST_DRIVERS = 3
 _DRIVER_SHARE = 0.15
 
 
 @dataclass(frozen=True)
 class SiteModel:
+    """Scores, grades and judges sites, each the same alone or among others.
+
+    `prediction` is the closeness. `band` is its grade, raised to allow for the worst that a gap
+    or an extreme value could mean, and for the limits.
+    """
+
     imputer: Any
+    """None under standards, where a gap counts as the worst value."""
     scorer: TopsisScorer
+    guard: TopsisScorer | None = None
+    """If extreme values stretched the scorer's scale, the same scorer fitted without them."""
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column of ordered words, those that its values 1, 2, ... stand for."""
+    limits: tuple[Limit, ...] = ()
 
     @classmethod
-    def fit(cls, values: Floats, imputer: Any, scorer: TopsisScorer) -> Self:
+    def fit(cls, values: Floats, extreme: Bools, imputer: Any, scorer: TopsisScorer) -> Self:
         """`values` is sites × indicators with NaN gaps. A site with nothing else takes no part."""
-        measured = values[~np.isnan(values).all(axis=1)]
-        return cls(imputer, scorer.fit(imputer.fit_transform(measured)))
+        if scorer.standards:
+            return cls(None, scorer.fit(np.nan_to_num(values)))
+        measured = ~np.isnan(values).all(axis=1)
+        scorer.fit(imputer.fit_transform(values[measured]))
+        if not extreme.any():
+            return cls(imputer, scorer)
+        usual = np.where(extreme, np.nan, values)[measured]
+        filled = np.where(np.isnan(usual), np.nanmedian(usual, axis=0), usual)
+        return cls(imputer, scorer, clone(scorer).fit(filled))
 
     @property
-    def inputs(self) -> tuple[str, ...]:
+    def indicators(self) -> tuple[str, ...]:
         return self.scorer.indicators_
 
     @property
+    def inputs(self) -> tuple[str, ...]:
+        """The indicators, then any other column that has a limit."""
+        return tuple(dict.fromkeys([*self.indicators, *(each.indicator for each in self.limits)]))
+
+    @property
     def text_inputs(self) -> tuple[str, ...]:
-        return ()
+        return tuple(name for name in self.inputs if name in self.orders)
+
+    @property
+    def usual_scale(self) -> Scale:
+        """The scale against which a value is extreme."""
+        return (self.guard or self.scorer).scale_
+
+    @property
+    def alarm_level(self) -> int:
+        """The upper half of the bands alarm."""
+        return (len(self.scorer.grades_) + 1) // 2
+
+    def with_limits(self, source: LimitsSource, columns: Iterable[str]) -> Self:
+        """The model with these limits added to its own, which they tighten and never loosen.
+
+        Parameters
+        ----------
+        source : a file or a DataFrame with the columns `indicator`, `at_or_above`, `at_or_below`.
+        columns : those of the table to be scored. A limit may name any of them.
+        """
+        others = [name for name in map(str, columns) if find_column(name, self.inputs) is None]
+        added = read_limits(source, [*self.inputs, *others], self.orders)
+        return replace(self, limits=strictest([*self.limits, *added]))
 
     def example(self) -> pd.DataFrame:
         rows = np.linspace(self.scorer.minimum_, self.scorer.maximum_, 3)
         rows[1, 0] = np.nan
-        return pd.DataFrame(rows, columns=self.inputs)
+        frame = pd.DataFrame(rows, columns=self.indicators).reindex(columns=self.inputs)
+        for name in self.text_inputs:
+            frame[name] = frame[name].round().map(dict(enumerate(self.orders[name], 1)))
+        return frame
 
     def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
-        """`prediction` is the closeness. With `explain`, each indicator's part of it follows."""
-        columns = select_columns(self.inputs, frame)
-        values = np.column_stack([to_numbers(column) for _, column in columns.items()])
-        return self.score(values, explain=explain).set_axis(frame.index)
-
-    def score(self, values: Floats, *, explain: bool = False) -> pd.DataFrame:
-        scorer, gaps = self.scorer, np.isnan(values)
-        if not len(values):
+        """A row for each site. With `explain`, each indicator's part of the closeness follows."""
+        if not len(frame):
             return self.predict_table(self.example(), explain=explain).iloc[:0]
-        filled = self.imputer.transform(values)
-        closeness, parts = scorer.predict(filled), scorer.contributions(filled)
-        # The score rises with every indicator, so these two hold whatever the gaps hide.
-        ends = np.array([scorer.minimum_, scorer.maximum_])
-        safest, worst = np.where(scorer.lowers_, ends[::-1], ends)
+        return self.score(self.read(frame), explain=explain).set_axis(frame.index)
+
+    def read(self, frame: pd.DataFrame, row_numbers: Ints | None = None) -> dict[str, Readings]:
+        frame = select_columns(self.inputs, frame)
+        return {
+            name: to_readings(frame[name], row_numbers, self.orders.get(name))
+            for name in self.inputs
+        }
+
+    def measure(self, columns: Mapping[str, Readings]) -> tuple[Measurements, LimitCheck]:
+        cells = Measurements.of(
+            [columns[name] for name in self.indicators],
+            self.usual_scale,
+            standard=bool(self.scorer.standards),
+        )
+        return cells, LimitCheck.of(self.limits, columns, len(cells.values))
+
+    def fill(self, values: Floats) -> Floats:
+        if self.imputer is None:
+            return np.where(np.isnan(values), self.scorer.scale_.worst, values)
+        return self.imputer.transform(values)
+
+    def levels(self, cells: Measurements, limits: LimitCheck) -> Ints:
+        """Each site's band, from 0 for the safest."""
+        levels = (limits.reached | limits.unmeasured).any(axis=1).astype(np.intp)
+        for scorer in filter(None, (self.scorer, self.guard)):
+            at_worst = scorer.predict(cells.at_worst(scorer.scale_))
+            levels = np.maximum(levels, scorer.level(at_worst))
+        levels[cells.off_scale.any(axis=1)] = len(self.scorer.cuts_)
+        return levels
+
+    def score(self, columns: Mapping[str, Readings], *, explain: bool = False) -> pd.DataFrame:
+        scorer, names, scale = self.scorer, self.indicators, self.scorer.scale_
+        cells, limits = self.measure(columns)
+        gaps, filled, levels = cells.gaps, self.fill(cells.values), self.levels(cells, limits)
+        parts = scorer.contributions(filled)
+        outside = (scorer.out_of_range(filled) & ~gaps) | cells.beyond | cells.too_good
         scores = pd.DataFrame(
             {
-                "prediction": closeness,
-                "band": scorer.band(closeness),
-                "drivers": _drivers(parts, self.inputs),
-                "if_gaps_safest": scorer.predict(np.where(gaps, safest, values)),
-                "if_gaps_worst": scorer.predict(np.where(gaps, worst, values)),
-                "imputed": flagged_names(gaps, self.inputs),
-                "out_of_range": flagged_names(scorer.out_of_range(filled) & ~gaps, self.inputs),
+                "prediction": scorer.predict(filled),
+                "band": pd.array(scorer.grades_, dtype="str").take(levels),
+                "drivers": main_parts(parts, names),
+                # The score rises with every indicator, so these hold whatever the gaps hide.
+                "if_gaps_safest": scorer.predict(np.where(gaps, scale.safest, filled)),
+                "if_gaps_worst": scorer.predict(np.where(gaps, scale.worst, filled)),
+                "imputed": flagged_names(gaps, names),
+                "out_of_range": flagged_names(outside, names),
             }
         )
         if explain:
-            scores[[f"contribution_{name}" for name in self.inputs]] = parts
-        unmeasured = gaps.all(axis=1)
+            scores[[f"contribution_{name}" for name in names]] = parts
+        unmeasured = (gaps & ~cells.off_scale).all(axis=1)
         scores.loc[unmeasured] = np.nan
-        beyond = np.where(scorer.lowers_, values < worst, values > worst).any(axis=1)
-        return scores.assign(note=flagged_names(np.column_stack([unmeasured, beyond]), _NOTES))
+        notes = np.column_stack([unmeasured, cells.beyond.any(axis=1)])
+        scores["note"] = flagged_names(notes, [Notice("risk.unscored"), Notice("risk.understated")])
+        judged = self._verdicts(cells, limits, np.where(unmeasured, -1, levels))
+        limited = [limit.indicator for limit in self.limits]
+        judged["over_limit"] = flagged_names(limits.reached, limited) if limited else ""
+        for place, (name, column) in enumerate(judged.items(), 2):
+            scores.insert(place, name, column)
+        return scores
+
+    def _verdicts(self, cells: Measurements, limits: LimitCheck, levels: Ints) -> dict[str, Any]:
+        def by_indicator(kind: str, flags: Bools) -> dict[str, Bools]:
+            return {
+                Notice(f"risk.{kind}", column=name): rows
+                for name, rows in zip(self.indicators, flags.T, strict=True)
+                if rows.any()
+            }
+
+        absolute, grades = bool(self.scorer.standards), self.scorer.grades_
+        kind = "risk.graded" if absolute else "risk.ranked"
+        bands = [(Notice(kind, band=name), levels == level) for level, name in enumerate(grades)]
+        alarms = limits.alarms() | by_indicator("off_scale", cells.off_scale)
+        alarms |= dict(bands[self.alarm_level :])
+        doubts = dict(bands[1 : self.alarm_level]) | limits.doubts()
+        doubts |= by_indicator("gap", cells.gaps & ~cells.coded)
+        doubts |= by_indicator("no_data_code", cells.coded)
+        doubts |= by_indicator("too_good", cells.too_good)
+        doubts |= by_indicator("beyond", cells.beyond & ~cells.off_scale)
+        if not absolute and not self.limits:
+            # The safest of these sites may be unsafe too: only a fixed yardstick can clear one.
+            doubts[Notice("risk.only_relative", band=grades[0])] = levels == 0
+        if_clear = Notice("risk.clear_in_limits" if self.limits else "risk.clear", band=grades[0])
+        return verdict_columns(len(levels), alarms, doubts, if_clear)
 
 
-def _drivers(parts: Floats, names: Sequence[str]) -> pd.Series:
-    """The indicator with the largest part of the score, then others with a sizeable part."""
+def main_parts(parts: Floats, names: Sequence[str]) -> pd.Series:
+    """For each row, the indicator with the largest part, then others with a sizeable part."""
     order = np.argsort(-parts, axis=1, kind="stable")[:, :_MOST_DRIVERS]
     largest = np.take_along_axis(parts, order, axis=1)
     named = largest > _DRIVER_SHARE * parts.sum(axis=1, keepdims=True)

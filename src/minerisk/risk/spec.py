@@ -1,46 +1,40 @@
 """The `risk.*` config keys, and what they make of a table's columns."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.keys import Rule, Share, check_fields
+from minerisk.notices import Notice
 from minerisk.prose import quoted
 from minerisk.risk.ahp import pool_judgements
+from minerisk.risk.grades import grade_names
 from minerisk.risk.judgements import Expert, read_judgements
-from minerisk.risk.topsis import checked_cuts
-from minerisk.risk.weights import COMBINATIONS, WEIGHTINGS, choose
 from minerisk.tables import DataSpec, Indicators, Table, choose_indicators, match_columns
 from minerisk.tables.indicators import column_roles
+from minerisk.tables.limits import Limit
+from minerisk.tables.limits_file import read_limits
 from minerisk.tables.names import find_column
-from minerisk.tables.reading.grid import cell_text
+from minerisk.tables.spec import Names, OptionalName
 
 
 @dataclass(frozen=True)
 class RiskSpec:
-    raises: tuple[str, ...] = ()
-    lowers: tuple[str, ...] = ()
-    judgements: tuple[str, ...] = ()
-    sheets: tuple[str, ...] = ()
-    encoding: str | None = None
-    weighting: str = "anti_entropy"
-    combination: str = "product"
-    cuts: Sequence[float] | None = None
-    spread: float = 0.3
+    raises: Names = ()
+    lowers: Names = ()
+    judgements: Names = ()
+    sheets: Names = ()
+    encoding: OptionalName = None
+    weighting: Literal["anti_entropy", "entropy", "equal"] = "anti_entropy"
+    combination: Literal["product", "geometric"] = "product"
+    cuts: Annotated[tuple[float, ...] | None, Rule("a list such as [0.4,0.6]")] = None
+    spread: Share = 0.3
 
     def __post_init__(self) -> None:
-        for key in ("raises", "lowers", "judgements", "sheets"):
-            given = getattr(self, key)
-            items = given if isinstance(given, list | tuple) else [given]
-            # Hydra reads a name such as 2024 as a number.
-            names = tuple(cell_text(item) for item in items if item is not None)
-            object.__setattr__(self, key, names)
-        if not isinstance(self.spread, int | float) or not 0 < self.spread < 1:
-            raise InputError(f"risk.spread is a share between 0 and 1; got {self.spread!r}.")
-        choose("risk.weighting", self.weighting, WEIGHTINGS)
-        choose("risk.combination", self.combination, COMBINATIONS)
-        if self.cuts is not None:
-            checked_cuts("risk.cuts", self.cuts)
+        check_fields(self, "risk")
+        grade_names(None, self.cuts, "risk.")
 
     def directions(self, table: Table) -> dict[str, str]:
         """Whether each column that has a direction "raises" or "lowers" the risk, in file order."""
@@ -69,6 +63,8 @@ class Columns:
     """The indicators to score, in file order."""
     id: str | None = None
     notices: tuple[str, ...] = ()
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    limits: tuple[Limit, ...] = ()
 
 
 def choose_columns(table: Table, data: DataSpec, risk: RiskSpec) -> Columns:
@@ -90,13 +86,18 @@ def choose_columns(table: Table, data: DataSpec, risk: RiskSpec) -> Columns:
     if roles["id"] in directions:
         raise InputError(f"'{data.id}' is data.id, so take it out of risk.raises and risk.lowers.")
 
+    worded = match_columns(data.orders, table.frame, f"data.orders: {table.source.path}")
+    orders = dict(zip(worded, data.orders.values(), strict=True))
+    limits = read_limits(data.limits, table.frame, orders) if data.limits else ()
+    ignored += [limit.indicator for limit in limits]
+
     try:
         found = choose_indicators(table, data)
     except InputError:
         # Every column is constant or looks like a row number. The directions settle it.
         found = Indicators((), {}, None, ())
     measured = [name for name in found.columns if name not in found.categories]
-    if missing := [name for name in measured if name not in directions]:
+    if missing := [name for name in measured if name not in {*directions, *ignored}]:
         raise InputError(
             f"{table.source.path}: no direction is given for {quoted(missing, 60)}. Put each in "
             "risk.raises=[...] if a larger value means more risk, in risk.lowers=[...] if it "
@@ -107,8 +108,8 @@ def choose_columns(table: Table, data: DataSpec, risk: RiskSpec) -> Columns:
     texts = [name for name in spare if table.frame[name].dtype == "str"]
     label = roles["id"] or (found.id if found.id in spare else next(iter(texts), None))
     unread = [name for name in spare if name != label and (name in asked or not asked)]
-    notices = (f"Left out, having no direction: {quoted(unread)}.",) if unread else ()
-    return Columns(directions, label, notices)
+    notices = (Notice("risk.undirected", names=unread),) if unread else ()
+    return Columns(directions, label, notices, orders, limits)
 
 
 def pooled_for(indicators: Collection[str], experts: Sequence[Expert]) -> Floats | None:

@@ -1,6 +1,7 @@
 """TOPSIS closeness, with bounds, weights and bands frozen when it is fitted."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -8,56 +9,72 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from minerisk.arrays import Bools, Floats
+from minerisk.arrays import Bools, Floats, Ints
 from minerisk.errors import InputError
+from minerisk.notices import Notice
 from minerisk.risk.ahp import AHPWeights, ahp_weights, numbered
+from minerisk.risk.grades import even_cuts, grade_names, quantile_cuts
 from minerisk.risk.ranks import TIE
+from minerisk.risk.scale import Scale
 from minerisk.risk.weights import COMBINATIONS, WEIGHTINGS, choose, combine_weights, normalised
-
-BANDS = ("low", "medium", "high")
 
 
 class TopsisScorer(BaseEstimator):
-    """Scores each site from 0, the safest of the fitted values on every indicator, to 1, the worst.
+    """Scores each site from 0, the safest on every indicator, to 1, the worst on every one.
 
-    A site scores the same alone or among others. The score is relative to the fitted sites, and
-    is not a probability.
+    A site scores the same alone or among others. The score is not a probability, and without
+    `standards` it is relative to the fitted sites.
 
     Parameters
     ----------
     directions : "raises" or "lowers" for each indicator, as its value grows; a list in column
         order, or a mapping by name. None means that every indicator raises the risk.
+    standards : in place of `directions`, each indicator's `(safest, worst)` values by name, or
+        `(safest, worst, safest_above)` if its risk peaks in the middle. Nothing is then learned
+        from the sites: the data weigh the indicators equally.
     judgements : a pairwise matrix in column order, or `AHPWeights`, matched by name where the
-        indicators have names. Inconsistent judgements are refused.
+        indicators have names; inconsistent ones are refused. Or judged weights in column order.
     weighting : how the data weigh the indicators: "anti_entropy", "entropy" or "equal". Or fixed
         weights, one for each indicator.
     combination : how those join the judged weights: "product" or "geometric".
-    cuts : the closeness at which the medium and the high band start. None takes the quartiles of
-        the fitted sites.
+    grades : the bands' names, from the safest up. By default low, medium and high.
+    cuts : the closeness at which each band above the lowest starts. None takes quantiles of the
+        fitted sites, or under standards equal steps from 0 to 1.
 
     Attributes
     ----------
     indicators_, lowers_ : the indicators' names, and which of them lower the risk.
-    minimum_, maximum_ : the fitted range. New values are clipped to it.
+    minimum_, maximum_ : the ends of the scale. New values are clipped to them.
     pairwise_ : the judgements in column order, or None. `judged()` gives their weights.
     data_weights_, weights_ : the weights from the data, and those that are used.
-    cuts_ : where the medium and the high band start.
+    grades_, cuts_ : the bands, and where each above the lowest starts.
     notices_ : constant indicators, and any that takes over half of the weight.
+
+    Examples
+    --------
+    >>> scorer = TopsisScorer(standards={"rock_temperature": (20, 50), "advance_speed": (6, 1)})
+    >>> closeness = scorer.fit_predict([[26, 5], [44, 2]])
+    >>> closeness.round(2).tolist(), scorer.band(closeness).tolist()
+    ([0.2, 0.8], ['low', 'high'])
     """
 
     def __init__(
         self,
         directions: Sequence[str] | Mapping[str, str] | None = None,
         *,
+        standards: Mapping[str, Sequence[float]] | None = None,
         judgements: ArrayLike | AHPWeights | None = None,
         weighting: str | Sequence[float] = "anti_entropy",
         combination: str = "product",
+        grades: Sequence[str] | None = None,
         cuts: Sequence[float] | None = None,
     ) -> None:
         self.directions = directions
+        self.standards = standards
         self.judgements = judgements
         self.weighting = weighting
         self.combination = combination
+        self.grades = grades
         self.cuts = cuts
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
@@ -65,32 +82,69 @@ class TopsisScorer(BaseEstimator):
         return self
 
     def fit_predict(self, X: ArrayLike, y: None = None) -> Floats:
+        fewest = 1 if self.standards else 2
         # Column-major: every step works down one indicator at a time.
-        values = validate_data(self, X, dtype=np.float64, order="F", ensure_min_samples=2)
+        values = validate_data(self, X, dtype=np.float64, order="F", ensure_min_samples=fewest)
         choose("combination", self.combination, COMBINATIONS)
+        bands = len(grade_names(self.grades, self.cuts))
         self.indicators_, self.lowers_ = self._oriented()
-        self.minimum_, self.maximum_ = values.min(axis=0), values.max(axis=0)
-        scaled = self._scale(values)
+        if self.standards:
+            self.minimum_, self.maximum_ = self.scale_.low, self.scale_.high
+        else:
+            self.minimum_, self.maximum_ = values.min(axis=0), values.max(axis=0)
+        scaled = self.scale_.apply(values)
         self.data_weights_ = self.weights_ = self._data_weights(scaled)
-        self.pairwise_ = self._pairwise()
-        if (judged := self.judged()) is not None:
-            self.weights_ = combine_weights(self.weights_, judged.weights, self.combination)
-        closeness = _closeness(scaled, self.weights_)
-        self.cuts_ = _quartiles(closeness) if self.cuts is None else checked_cuts("cuts", self.cuts)
-        self.notices_ = self._notices()
+        self.pairwise_, judged = self._judgements()
+        if judged is not None:
+            self.weights_ = combine_weights(self.weights_, judged, self.combination)
+        closeness = closeness_of(scaled, self.weights_)
+        if self.cuts is not None:
+            self.cuts_ = np.array(self.cuts, dtype=float)
+        else:
+            self.cuts_ = even_cuts(bands) if self.standards else quantile_cuts(closeness, bands)
         return closeness
+
+    @property
+    def scale_(self) -> Scale:
+        if self.standards:
+            return Scale.of_standards({name: self.standards[name] for name in self.indicators_})
+        return Scale.of_ranges(self.minimum_, self.maximum_, self.lowers_)
+
+    @property
+    def grades_(self) -> tuple[str, ...]:
+        return grade_names(self.grades, self.cuts_.tolist())
+
+    @property
+    def notices_(self) -> tuple[Notice, ...]:
+        varies, names = self.scale_.varies, self.indicators_
+        notices = [Notice("risk.constant", column=names[i]) for i in np.flatnonzero(~varies)]
+        used, data = self.weights_, self.data_weights_
+        # Of two indicators, one nearly always has over half.
+        if self.standards or varies.sum() <= 2:
+            return tuple(notices)
+        if used.max() > 0.5:
+            cause = "values" if data[used.argmax()] > 0.5 else "judgements"
+            notices.append(
+                Notice(f"risk.heavy_by_{cause}", column=names[used.argmax()], share=used.max())
+            )
+        elif data.max() > 0.5:
+            notices.append(
+                Notice("risk.heavy_in_data", column=names[data.argmax()], share=data.max())
+            )
+        return tuple(notices)
 
     def predict(self, X: ArrayLike) -> Floats:
         """The closeness of each site to the most dangerous one imaginable within the range."""
-        return _closeness(self.scale(X), self.weights_)
+        return closeness_of(self.scale(X), self.weights_)
 
     def judged(self) -> AHPWeights | None:
         """The weights from the judgements and their consistency, if any were given."""
         return None if self.pairwise_ is None else ahp_weights(self.pairwise_, self.indicators_)
 
     def scale(self, X: ArrayLike) -> Floats:
-        """Each value from 0, the safest fitted one, to 1, the most dangerous."""
-        return self._scale(self._validated(X))
+        """Each value from 0, the safest, to 1, the most dangerous."""
+        values = self._validated(X)
+        return self.scale_.apply(values)
 
     def distances(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """Each site's weighted distance from the safest point, and from the most dangerous."""
@@ -108,29 +162,27 @@ class TopsisScorer(BaseEstimator):
         values = self._validated(X)
         return (values < self.minimum_) | (values > self.maximum_)
 
-    def band(self, closeness: ArrayLike) -> NDArray[np.str_]:
-        """Low, medium or high, relative to the fitted sites. A score on a cut takes the higher."""
+    def level(self, closeness: ArrayLike) -> Ints:
+        """Each score's place in `grades_`. A score on a cut takes the higher band."""
         check_is_fitted(self)
-        return np.array(BANDS)[np.searchsorted(self.cuts_ - TIE, np.asarray(closeness), "right")]
+        return np.searchsorted(self.cuts_ - TIE, np.asarray(closeness), "right")
+
+    def band(self, closeness: ArrayLike) -> NDArray[np.str_]:
+        """Each score's band, by name."""
+        return np.array(self.grades_)[self.level(closeness)]
 
     def _validated(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, order="F", reset=False)
 
-    def _varies(self) -> Bools:
-        # Filling a gap in a constant column can leave rounding error, which is no variation.
-        size = np.maximum(abs(self.minimum_), abs(self.maximum_))
-        return self.maximum_ - self.minimum_ > TIE * size
-
-    def _scale(self, values: Floats) -> Floats:
-        span = np.where(self._varies(), self.maximum_ - self.minimum_, np.inf)
-        scaled = values - np.where(self.lowers_, self.maximum_, self.minimum_)
-        scaled /= np.where(self.lowers_, -span, span)
-        # Unclipped, a site worse than the worst known one would move away from it, and look safer.
-        return np.clip(scaled, 0, 1, out=scaled)
-
     def _oriented(self) -> tuple[tuple[str, ...], Bools]:
         count, directions = self.n_features_in_, self.directions
+        if self.standards:
+            if directions is not None:
+                raise InputError("standards give each indicator's direction: leave directions out.")
+            lowering = Scale.of_standards(self.standards).lowers
+            words = np.where(lowering, "lowers", "raises").tolist()
+            directions = dict(zip(self.standards, words, strict=True))
         names = tuple(getattr(self, "feature_names_in_", ()))
         if isinstance(directions, Mapping):
             names = names or tuple(directions)
@@ -149,55 +201,32 @@ class TopsisScorer(BaseEstimator):
 
     def _data_weights(self, scaled: Floats) -> Floats:
         if isinstance(self.weighting, str):
-            return choose("weighting", self.weighting, WEIGHTINGS)(scaled)
+            weigh = choose("weighting", self.weighting, WEIGHTINGS)
+            # Weights from this month's sites would move the scale on which months are compared.
+            return normalised(np.ones(self.n_features_in_)) if self.standards else weigh(scaled)
         fixed = np.asarray(self.weighting, dtype=float)
         if fixed.shape != (self.n_features_in_,) or not (np.isfinite(fixed) & (fixed >= 0)).all():
             raise InputError(
                 f"weighting must be one of {', '.join(WEIGHTINGS)}, or {self.n_features_in_} "
                 "weights, none negative."
             )
-        return normalised(fixed * self._varies())
+        return normalised(fixed * self.scale_.varies)
 
-    def _pairwise(self) -> Floats | None:
+    def _judgements(self) -> tuple[Floats | None, Floats | None]:
+        """The pairwise matrix if there is one, and the judged weights, in column order."""
         judged, names = self.judgements, self.indicators_
         if judged is None:
-            return None
+            return None, None
         if not isinstance(judged, AHPWeights):
+            if np.shape(judged) == (len(names),) and np.greater(judged, 0).all():
+                return None, np.array(judged, dtype=float)
             judged = ahp_weights(judged)
         if len(judged.names) == len(names) and numbered(len(names)) in (names, judged.names):
-            judged = ahp_weights(judged.matrix, names)
+            judged = replace(judged, names=names)
         _require_same(names, judged.names, "judgement")
         judged.require_consistent()
-        return judged.among(names).matrix
-
-    def _notices(self) -> tuple[str, ...]:
-        notices = [
-            f"{name} is the same at every site, so it has no weight."
-            for name, varies in zip(self.indicators_, self._varies(), strict=True)
-            if not varies
-        ]
-        # Of two indicators, one nearly always has over half.
-        if self._varies().sum() > 2:
-            for kind, weights in (("", self.weights_), (" from the data", self.data_weights_)):
-                if weights.max() > 0.5:
-                    judged = self.data_weights_[weights.argmax()] <= 0.5
-                    notices.append(
-                        f"{self.indicators_[weights.argmax()]} takes {weights.max():.0%} of the "
-                        f"weight{kind}, more than all the others together. "
-                        f"Check {'the judgements' if judged else 'its values'}."
-                    )
-                    break
-        return tuple(notices)
-
-
-def checked_cuts(key: str, given: Sequence[float]) -> Floats:
-    cuts = np.asarray(given)
-    if cuts.shape != (2,) or cuts.dtype.kind not in "if" or not 0 <= cuts[0] <= cuts[1] <= 1:
-        raise InputError(
-            f"{key} is {given}; give the closeness at which the medium and the high band start, "
-            "in that order and between 0 and 1, such as [0.4,0.6]."
-        )
-    return cuts.astype(float)
+        ordered = judged.among(names)
+        return ordered.matrix, ordered.weights
 
 
 def _distances(scaled: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -210,17 +239,10 @@ def _distances(scaled: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return np.sqrt(safe), np.sqrt(dangerous)
 
 
-def _closeness(scaled: Floats, weights: Floats) -> Floats:
+def closeness_of(scaled: Floats, weights: Floats) -> Floats:
+    """The closeness of sites that `TopsisScorer.scale` has scaled, under any weights."""
     safe, dangerous = _distances(scaled, weights)
     return safe / (safe + dangerous)
-
-
-def _quartiles(closeness: Floats) -> Floats:
-    """A score on a cut takes the higher band, so no cut may lie on many tied safest sites."""
-    cuts, safest = np.quantile(closeness, [0.25, 0.75]), closeness.min()
-    if cuts[0] > safest + TIE or not (above := closeness[closeness > safest + TIE]).size:
-        return cuts
-    return np.maximum(cuts, (safest + above.min()) / 2)
 
 
 def _require_same(indicators: Sequence[str], given: Sequence[str], what: str) -> None:

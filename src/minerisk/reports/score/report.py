@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from minerisk.prose import listed
-from minerisk.reports.page import Block, Conclusion, Section, Table, write_report
+from minerisk.reports.page import Block, Conclusion, ReportTable, Section, write_report
 from minerisk.reports.score import charts, text
 from minerisk.risk.ahp import as_fraction
 from minerisk.risk.assessment import Assessment
@@ -82,7 +82,7 @@ def _conclusion(assessment: Assessment) -> Conclusion:
     )
 
 
-def _measurements(assessment: Assessment) -> Table:
+def _measurements(assessment: Assessment) -> ReportTable:
     rows = [
         [
             site,
@@ -99,7 +99,7 @@ def _measurements(assessment: Assessment) -> Table:
         )
     ]
     brackets = "A value in brackets fills a gap. " * bool(np.isnan(assessment.measured).any())
-    return Table(
+    return ReportTable(
         ["Site", *assessment.scorer.indicators_],
         rows,
         "Measurements",
@@ -107,7 +107,7 @@ def _measurements(assessment: Assessment) -> Table:
     )
 
 
-def _gaps(assessment: Assessment) -> Table | None:
+def _gaps(assessment: Assessment) -> ReportTable | None:
     holed = assessment.ranked[assessment.ranked["imputed"] != ""].head(_MOST_ROWS)
     rows = [
         [
@@ -124,7 +124,7 @@ def _gaps(assessment: Assessment) -> Table | None:
     ]
     header = ["Site", "Not measured", "Closeness", "Could be", "Band", "Band at worst"]
     caption = "The range runs from the safest to the worst values seen at the other sites."
-    return Table(header, rows, "What the gaps could hide", caption) if rows else None
+    return ReportTable(header, rows, "What the gaps could hide", caption) if rows else None
 
 
 def _judgements(assessment: Assessment) -> list[Block]:
@@ -133,7 +133,7 @@ def _judgements(assessment: Assessment) -> list[Block]:
     count = len(assessment.experts)
     pooled = f" The geometric mean of {count} sets of judgements." if count > 1 else ""
     return [
-        Table(
+        ReportTable(
             ["", *judged.names],
             [
                 [name, *map(as_fraction, row)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from minerisk.prose import counted, listed
-from minerisk.reports.page import Table
+from minerisk.reports.page import ReportTable
 from minerisk.risk.ahp import CONSISTENCY_LIMIT
 from minerisk.risk.assessment import Assessment
 
@@ -66,17 +66,20 @@ def doubtful_gaps(assessment: Assessment) -> list[str]:
     ranked = assessment.ranked
     if not (count := int(np.isnan(assessment.measured).sum())):
         return []
-    rising = ranked[assessment.scorer.band(ranked["if_gaps_worst"]) != ranked["band"]]
+    rising = ranked[
+        assessment.scorer.band(ranked["if_gaps_worst"])
+        != assessment.scorer.band(ranked["closeness"])
+    ]
     filled = f"Filled {counted(count, 'gap')} with estimates."
     if rising.empty:
         return [f"{filled} The worst values seen would move no site into a higher band."]
     return [
-        f"{filled} With the worst values seen instead, {listed(rising['site'])} would move into a "
+        f"{filled} To allow for the worst values seen, {listed(rising['site'])} moved into a "
         "higher band: measure the missing values there first."
     ]
 
 
-def ranking_table(assessment: Assessment, most: int) -> Table:
+def ranking_table(assessment: Assessment, most: int) -> ReportTable:
     ranked = assessment.ranked.head(most)
     rows = [
         [
@@ -85,13 +88,14 @@ def ranking_table(assessment: Assessment, most: int) -> Table:
             f"{site.closeness:.3f}",
             f"{site.share:.3f}",
             site.band,
+            site.verdict,
             span(site.rank_from, site.rank_to),
             site.drivers,
         ]
         for site in ranked.itertuples()
     ]
-    return Table(
-        ["Rank", "Site", "Closeness", "Share", "Band", "Rank range", "Main drivers"],
+    return ReportTable(
+        ["Rank", "Site", "Closeness", "Share", "Band", "Verdict", "Rank range", "Main drivers"],
         rows,
         "Ranking",
         "Share is the site's part of the total closeness. The rank range holds in at least 90% of "
@@ -100,7 +104,7 @@ def ranking_table(assessment: Assessment, most: int) -> Table:
     )
 
 
-def weight_table(assessment: Assessment) -> Table:
+def weight_table(assessment: Assessment) -> ReportTable:
     weights = assessment.weights()
     shown = weight_sets(assessment)
     rows = [
@@ -112,7 +116,7 @@ def weight_table(assessment: Assessment) -> Table:
         ]
         for row in weights.to_dict("records")
     ]
-    return Table(
+    return ReportTable(
         ["Indicator", "A larger value", "Range seen", *shown.values()],
         rows,
         "Indicators",
