@@ -1,4 +1,7 @@
-"""Forests of scikit-learn's trees, grown without the checks that dominate on small tables."""
+"""Forests of scikit-learn's trees, grown without the checks that dominate on small tables.
+
+This is the one place that calls scikit-learn's private `Tree`, the `tree_` of a fitted estimator.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Self

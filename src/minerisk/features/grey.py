@@ -9,8 +9,22 @@ from minerisk.arrays import Bools, Floats
 def grey_grades(table: Floats, target: Floats, *, rho: float = 0.5, orient: bool = False) -> Floats:
     """Each indicator's grade, above 0 and at most 1; a constant one gets 0 and is left out.
 
-    `orient` first turns round the indicators that fall as the target rises. `target` may also be
-    a table, which gives each indicator a reference of its own.
+    Parameters
+    ----------
+    table : ndarray of shape (n_rows, n_indicators)
+        With no gaps.
+    target : ndarray of shape (n_rows,) or (n_rows, n_indicators)
+        The reference sequence. A table gives each indicator a reference of its own.
+    rho : float, default=0.5
+        The distinguishing coefficient.
+    orient : bool, default=False
+        First reverse the indicators that fall as the target rises.
+
+    Examples
+    --------
+    >>> table = np.array([[1.0, 7.0], [2.0, 7.0], [3.0, 7.0]])
+    >>> grey_grades(table, np.array([10.0, 20.0, 30.0]))
+    array([1., 0.])
     """
     grades = np.zeros(table.shape[1])
     varied = np.ptp(table, axis=0) > 0

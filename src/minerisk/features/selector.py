@@ -21,14 +21,14 @@ class GreyRelationalSelector(SelectorMixin, BaseEstimator):
 
     Parameters
     ----------
-    k
+    k : int, optional
         How many to keep. None, or more than there are, keeps all.
-    orient
+    orient : bool, default=True
         Turn round the indicators that fall as the target rises. False is the published method,
         which undervalues them.
-    rho
+    rho : float, default=0.5
         The distinguishing coefficient, above 0 and at most 1.
-    ordered
+    ordered : bool, default=True
         Whether the target's values have an order. If not, and always for text labels, an indicator
         is graded against its own mean in each row's class.
 
@@ -38,6 +38,12 @@ class GreyRelationalSelector(SelectorMixin, BaseEstimator):
         Each indicator's grade; 0 for a constant one.
     ranking_
         Each indicator's rank, 1 for the best, as in scikit-learn's RFE. Ties go by column order.
+
+    Examples
+    --------
+    >>> X = [[5, 0.2], [1, 0.5], [4, 0.9], [2, 1.4]]
+    >>> GreyRelationalSelector(k=1).fit(X, [0, 1, 2, 3]).get_support()
+    array([False,  True])
     """
 
     def __init__(
@@ -51,7 +57,7 @@ class GreyRelationalSelector(SelectorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table, target = validate_data(self, X, y, dtype=np.float64)
         self._check_parameters()
-        if self.ordered and not any(isinstance(label, str) for label in target[:1]):
+        if self.ordered and not isinstance(target[0], str):
             self.grades_ = grey_grades(
                 table, target.astype(float), rho=self.rho, orient=self.orient
             )

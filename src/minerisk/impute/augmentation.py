@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
-from minerisk.impute.normal import gap_patterns
+from minerisk.masks import distinct_rows
 
 _EM_LIMIT = 500
 
@@ -27,7 +27,7 @@ class GappyTable(NamedTuple):
         gaps = np.isnan(table)
         padded = np.column_stack([np.where(gaps, 0.0, table), np.ones(len(table))])
         gappy = np.flatnonzero(gaps.any(axis=1))
-        patterns, which = gap_patterns(gaps[gappy]) if len(gappy) else (gaps[:0], gappy)
+        patterns, which = distinct_rows(gaps[gappy]) if len(gappy) else (gaps[:0], gappy)
         return cls(
             np.ascontiguousarray(padded[gappy[np.argsort(which, kind="stable")], :-1]),
             np.ascontiguousarray(patterns),
@@ -57,7 +57,7 @@ def expectation_maximisation(
     if not len(table.rows):
         return centre, table.known[:-1, :-1] - count * np.outer(centre, centre)
 
-    from minerisk.impute.kernels import complete
+    from minerisk.impute.augmentation_steps import complete
 
     # The E step shares its loop with the I step, and draws nothing.
     rng = np.random.default_rng(0)
@@ -132,7 +132,7 @@ def run_chains(
     Given a completed table the covariance is inverse Wishart, with `freedom` degrees and scale
     scatter + ridge · I. Each chain first takes a quarter as many steps again, which are dropped.
     """
-    from minerisk.impute.kernels import augment
+    from minerisk.impute.augmentation_steps import augment
 
     centre, scatter = start
     burn_in = steps // 4

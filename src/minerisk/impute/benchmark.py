@@ -18,7 +18,7 @@ _FEWEST_KNOWN = 3
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ErrorIntervals:
     """Values and their 95% intervals, as arrays of one shape."""
 
     value: Floats
@@ -27,7 +27,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Convergence:
+class ChainDiagnostics:
     """The chains of an MCMC imputer on the table as it is."""
 
     imputer: str
@@ -45,11 +45,11 @@ class ImputerComparison:
     repeats: int
     hidden_cells: int
     """Over all repeats."""
-    error: Estimate
+    error: ErrorIntervals
     """For each imputer."""
-    excess: Estimate
+    excess: ErrorIntervals
     """Each imputer's error less the best one's, on the same cells."""
-    column_error: Estimate
+    column_error: ErrorIntervals
     """Imputers × columns."""
     gaps: Ints
     """The table's own gaps in each column."""
@@ -58,7 +58,7 @@ class ImputerComparison:
     filled_mean: Floats
     """Imputers × columns, once the table's own gaps are filled; likewise `filled_sd`."""
     filled_sd: Floats
-    convergence: Convergence | None
+    convergence: ChainDiagnostics | None
 
     @property
     def best(self) -> str:
@@ -77,9 +77,31 @@ def compare_imputers(
 ) -> ImputerComparison:
     """Hide a share of each column's known cells, fill them with every imputer, and repeat.
 
-    `columns` names the table's first columns, which are the ones compared if they vary and have
-    three values. Any further ones, such as encoded text, only inform the fills. By default there
-    are 30 repeats, and down to 2 on long tables, where each hides more cells.
+    Parameters
+    ----------
+    table : ndarray of shape (n_rows, n_columns)
+        NaN marks a gap.
+    columns : sequence of str
+        Names the table's first columns, which are the ones compared if they vary and have three
+        values. Any further ones, such as encoded text, only inform the fills.
+    imputers : dict of scikit-learn imputers
+        By name.
+    hide : float, default=0.1
+        The share of each column's known cells that one repeat hides.
+    repeats : int, optional
+        By default 30, and down to 2 on long tables, where each hides more cells.
+    seed : int, default=0
+        Seeds the hiding and the imputers.
+    progress : callable, optional
+        Wraps the range of repeats, as `tqdm` does.
+
+    Examples
+    --------
+    >>> from sklearn.impute import SimpleImputer
+    >>> table = np.random.default_rng(0).normal(size=(40, 3)).cumsum(axis=1)
+    >>> imputers = {"mean": SimpleImputer(), "mcmc": MCMCImputer()}
+    >>> compare_imputers(table, ["a", "b", "c"], imputers, repeats=5).best
+    'mcmc'
     """
     if not (isinstance(hide, float) and 0 < hide < 1):
         raise InputError(f"hide must be a share between 0 and 1, such as 0.1, not {hide!r}")
@@ -158,12 +180,12 @@ def _resampled_errors(
     return np.sqrt(pooled[:, :-1] / pooled[:, -1:]), np.sqrt(totals[:, :-1] / totals[:, -1:])
 
 
-def _estimate(resampled: Floats) -> Estimate:
-    return Estimate(resampled[0], *np.quantile(resampled[1:], [0.025, 0.975], axis=0))
+def _estimate(resampled: Floats) -> ErrorIntervals:
+    return ErrorIntervals(resampled[0], *np.quantile(resampled[1:], [0.025, 0.975], axis=0))
 
 
-def _convergence(fitted: Mapping[str, BaseEstimator], scored: Ints) -> Convergence | None:
+def _convergence(fitted: Mapping[str, BaseEstimator], scored: Ints) -> ChainDiagnostics | None:
     for name, imputer in fitted.items():
         if isinstance(imputer, MCMCImputer) and imputer.trace_.size:
-            return Convergence(name, imputer.r_hat_[scored], imputer.trace_[:, :, 0, scored])
+            return ChainDiagnostics(name, imputer.r_hat_[scored], imputer.trace_[:, :, 0, scored])
     return None

@@ -1,5 +1,6 @@
 """Random-forest imputation (missForest; Stekhoven and Bühlmann 2012) on scikit-learn's trees."""
 
+import math
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,21 @@ class ForestImputer(Imputer):
     Gaps start at the column's mean. Every column gets a forest, so new rows may have gaps
     anywhere. Unlike `IterativeImputer`, it keeps only the last forest of each column, and grows
     that of a complete column only once.
+
+    Parameters
+    ----------
+    trees : int, default=30
+        The trees in each column's forest.
+    rounds : int, default=2
+        Passes over the columns.
+    random_state : int or RandomState, optional
+        Seeds the forests.
+
+    Examples
+    --------
+    >>> X = np.array([[1, 10], [1, 10], [1, 10], [9, 90], [9, 90], [9, 90]] * 5, dtype=float)
+    >>> ForestImputer(random_state=0).fit(X).transform([[9, np.nan]]).round()
+    array([[ 9., 90.]])
     """
 
     def __init__(
@@ -42,11 +58,14 @@ class ForestImputer(Imputer):
         counts = gaps.sum(axis=0)
         varied = [int(j) for j in np.argsort(counts, kind="stable") if self.columns_.scale[j] > 0]
         gappy = [j for j in varied if counts[j]]
+        complete = [j for j in varied if not counts[j]]
         # Early rounds only improve the next one's predictors, for which a few trees are enough.
-        turns = [(j, -(-self.trees // 6)) for j in gappy] * (self.rounds - 1)
-        turns += [(j, self.trees) for j in gappy + [j for j in varied if not counts[j]]]
+        turns = [(j, math.ceil(self.trees / 6)) for _ in range(self.rounds - 1) for j in gappy]
+        turns += [(j, self.trees) for j in gappy + complete]
+        if len(varied) < 2:
+            turns = []  # No column has another to be predicted from.
         forests = {}
-        for j, trees in turns if len(varied) > 1 else ():
+        for j, trees in turns:
             others, holes = np.delete(filled, j, axis=1), gaps[:, j]
             forests[j] = Forest.grow(
                 others[~holes],

@@ -1,5 +1,6 @@
 """The MCMC imputer: data augmentation behind scikit-learn's transformer interface."""
 
+import math
 import warnings
 from numbers import Real
 from typing import Literal, Self
@@ -28,14 +29,16 @@ class MCMCImputer(Imputer):
 
     Parameters
     ----------
-    ridge
+    ridge : float or "auto", default="auto"
         The weight, in rows, of a prior belief that the columns are uncorrelated. "auto" chooses it
         by generalised cross-validation; 0 leaves the non-informative prior.
-    chains, steps
-        How many chains run, and the steps each keeps. By default 100; fewer on large tables.
-    bounds
+    chains, steps : int
+        How many chains run (4), and the steps each keeps (100, and fewer on large tables).
+    bounds : (low, high), optional
         The lowest and highest fill, each a number or one for each column. By default, the range
         seen in `fit`.
+    random_state : int or RandomState, optional
+        Seeds the chains.
 
     Attributes
     ----------
@@ -45,7 +48,13 @@ class MCMCImputer(Imputer):
         Draws of each column's mean and standard deviation: chains × steps × 2 × columns. There
         are none if `fit` saw no gap, since the posterior is then known exactly.
     r_hat_
-        The larger split R-hat of those two, for each column.
+        The larger split R-hat of those two, for each column. Above 1.1, the chains have not mixed.
+
+    Examples
+    --------
+    >>> X = [[1, 2.1], [2, 3.9], [3, 6.1], [4, 7.9], [5, 10.1], [6, 11.9]]
+    >>> MCMCImputer(random_state=0).fit(X).transform([[2, np.nan]]).round()
+    array([[2., 4.]])
     """
 
     def __init__(
@@ -94,7 +103,19 @@ class MCMCImputer(Imputer):
         return np.clip(filled, *self.bounds_, out=filled, where=np.isnan(table))
 
     def multiple_impute(self, X: ArrayLike, m: int = 5) -> Floats:
-        """`m` completed tables, m × rows × columns, each drawn under parameters of its own."""
+        """Multiple imputation: completed tables, each drawn under parameters of its own.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            NaN marks a gap.
+        m : int, default=5
+            How many tables to draw.
+
+        Returns
+        -------
+        ndarray of shape (m, n_rows, n_columns)
+        """
         from scipy.stats import invwishart
 
         table = self._read(X)
@@ -116,11 +137,9 @@ class MCMCImputer(Imputer):
 
     @property
     def r_hat_(self) -> Floats:
-        return (
-            split_r_hat(self.trace_).max(axis=0)
-            if self.trace_.size
-            else np.ones(self.n_features_in_)
-        )
+        if not self.trace_.size:
+            return np.ones(self.n_features_in_)
+        return split_r_hat(self.trace_).max(axis=0)
 
     def _infer(self, standard: Floats, observed: Ints) -> tuple[Floats, Floats]:
         """Record the posterior, and return the predictive moments of a standardised row."""
@@ -151,7 +170,7 @@ class MCMCImputer(Imputer):
                 raise np.linalg.LinAlgError
             self._record_trace(chains.means, chains.covariances)
             centres, scatters = np.concatenate(chains.centres), np.concatenate(chains.scatters)
-        thinning = -(-len(centres) // _STORED_STEPS)
+        thinning = math.ceil(len(centres) / _STORED_STEPS)
         self.centres_, self.scatters_ = centres[::thinning].copy(), scatters[::thinning].copy()
 
         # Averaging each step's exact posterior mean leaves far less noise than averaging its draw.

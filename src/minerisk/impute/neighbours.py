@@ -18,7 +18,19 @@ _DISTANCE_MEGABYTES = 16
 
 
 class NeighbourImputer(Imputer):
-    """Fills a gap with the mean of the nearest rows, by distance in standard deviations."""
+    """Fills a gap with the mean of the nearest rows, by distance in standard deviations.
+
+    Parameters
+    ----------
+    neighbours : int, default=5
+        How many rows are averaged.
+
+    Examples
+    --------
+    >>> X = [[1, 10], [2, 20], [8, 80], [9, 90]]
+    >>> NeighbourImputer(neighbours=2).fit(X).transform([[8.4, np.nan]]).round(1)
+    array([[ 8.4, 85. ]])
+    """
 
     def __init__(self, *, neighbours: int = 5) -> None:
         self.neighbours = neighbours

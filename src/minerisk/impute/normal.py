@@ -7,6 +7,7 @@ import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.impute.base import standardise
+from minerisk.masks import distinct_rows
 
 _BLOCK_CELLS = 2**19
 
@@ -61,16 +62,6 @@ class Normal:
         return scale, (precision + precision.T) / 2
 
 
-def gap_patterns(gaps: Bools) -> tuple[Bools, Ints]:
-    """The distinct rows of a gap mask, and which of them each row is."""
-    packed = np.ascontiguousarray(np.packbits(gaps, axis=1))
-    # NumPy sorts narrow integers by radix, many times faster than byte strings.
-    width = packed.shape[1]
-    keys = packed.view(f"u{width}" if width in (1, 2, 4, 8) else f"V{width}").ravel()
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    return gaps[first], which
-
-
 def _blocks(gaps: Bools, precision: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Rows with equally many gaps, each one's gap columns, and their conditional covariance.
 
@@ -82,7 +73,7 @@ def _blocks(gaps: Bools, precision: Floats) -> Iterator[tuple[Ints, Ints, Floats
         size = max(1, _BLOCK_CELLS // (count * gaps.shape[1]))
         for start in range(0, len(alike), size):
             rows = alike[start : start + size]
-            patterns, which = gap_patterns(gaps[rows])
+            patterns, which = distinct_rows(gaps[rows])
             columns = np.nonzero(patterns)[1].reshape(-1, count)
             covariance = np.linalg.inv(precision[columns[:, :, None], columns[:, None, :]])
             yield rows, columns[which], np.asarray(covariance[which], np.float64)

@@ -86,7 +86,7 @@ def _regression(index: int, fold: Fold) -> _Machine:
     return _Machine(index, 0, fold.X_train, fold.y_train, -ones, ones)
 
 
-def _duels(index: int, fold: Fold, pairs: Ints, class_weight: str | None) -> list[_Machine]:
+def _one_vs_one(index: int, fold: Fold, pairs: Ints, class_weight: str | None) -> list[_Machine]:
     classes, codes = np.unique(fold.y_train, return_inverse=True)
     weight = compute_class_weight(class_weight, classes=classes, y=fold.y_train)[codes]
     machines = []
@@ -107,11 +107,13 @@ class _Batch:
     def __init__(self, estimator: Any, folds: Sequence[Fold], n_classes: int) -> None:
         self.defaults = {"C": estimator.C, "gamma": estimator.gamma}
         if n_classes:
-            self._ballot: _Ballot | None = _Ballot(folds, n_classes)
-            pairs, weighting = self._ballot.pairs, estimator.class_weight
-            machines = [m for i, f in enumerate(folds) for m in _duels(i, f, pairs, weighting)]
+            self._voting: _OneVsOneVoting | None = _OneVsOneVoting(folds, n_classes)
+            pairs, weighting = self._voting.pairs, estimator.class_weight
+            machines = []
+            for index, fold in enumerate(folds):
+                machines += _one_vs_one(index, fold, pairs, weighting)
         else:
-            self._ballot = None
+            self._voting = None
             self.defaults["epsilon"] = estimator.epsilon
             machines = [_regression(i, fold) for i, fold in enumerate(folds)]
 
@@ -148,26 +150,24 @@ class _Batch:
         self._gammas = {"auto": auto[owner], "scale": scale[owner]}
 
     def accepts(self, setting: Params) -> bool:
-        return (
-            len(setting) == len(self.defaults)
-            and setting["C"] != 0
-            and all(
-                (key == "gamma" and value in self._gammas)
-                if isinstance(value, str)
-                else isinstance(value, _NUMBERS) and 0 <= value < math.inf
-                for key, value in setting.items()
-            )
-        )
+        if len(setting) != len(self.defaults) or setting["C"] == 0:
+            return False
+        for key, value in setting.items():
+            if key == "gamma" and isinstance(value, str) and value in self._gammas:
+                continue
+            if not (isinstance(value, _NUMBERS) and 0 <= value < math.inf):
+                return False
+        return True
 
     def responses(self, settings: Sequence[Params], screened: Sequence[bool]) -> Floats:
         n_machines = len(self._blocks)
         decisions = np.zeros((len(settings), len(self._machine_at)))
         intercepts = np.zeros((len(settings), n_machines + 1))
         for index, setting in enumerate(settings):
-            gamma = setting["gamma"]
-            gamma = (
-                self._gammas[gamma] if isinstance(gamma, str) else np.full(n_machines, float(gamma))
-            )
+            if isinstance(setting["gamma"], str):
+                gamma = self._gammas[setting["gamma"]]
+            else:
+                gamma = np.full(n_machines, float(setting["gamma"]))
             state = self._initial.copy()
             state[LOW : HIGH + 1] *= setting["C"]
             epsilon = float(setting.get("epsilon", 0))
@@ -184,17 +184,17 @@ class _Batch:
             if screened[index] and self._saturated(state):
                 intercepts[index] = np.nan
         decisions += intercepts.take(self._machine_at, axis=1)
-        if self._ballot is None:
+        if self._voting is None:
             return decisions
-        return self._ballot.scores(decisions.reshape(-1, *self._shape).swapaxes(1, 2))
+        return self._voting.scores(decisions.reshape(-1, *self._shape).swapaxes(1, 2))
 
     def _saturated(self, state: Floats) -> bool:
         used = np.abs(state[COEF]) / (state[HIGH] - state[LOW])
         return np.minimum.reduceat(used, self._blocks[:, 0]).max() > 1 - 1e-9
 
 
-class _Ballot:
-    """Turns the decisions between pairs of classes into `SVC`'s score for each class."""
+class _OneVsOneVoting:
+    """One-vs-one voting: from the decisions between pairs to `SVC`'s score for each class."""
 
     def __init__(self, folds: Sequence[Fold], n_classes: int) -> None:
         self.pairs = np.array(list(combinations(range(n_classes), 2)))
@@ -203,12 +203,12 @@ class _Ballot:
         known = np.array([np.isin(np.arange(n_classes), fold.y_train) for fold in folds])
         self._known = np.repeat(known, [len(fold.X_test) for fold in folds], axis=0)
         self._binary = self._known.sum(axis=1, keepdims=True) == 2
-        self._sweep = self._known[:, self.pairs].all(axis=2) @ first
+        self._votes_if_first_wins = self._known[:, self.pairs].all(axis=2) @ first
 
     def scores(self, decisions: Floats) -> Floats:
         confidence = decisions @ self._sides
         # Start as if the first class of every pair had won, then move the votes that it lost.
-        votes = self._sweep - (decisions < 0) @ self._sides
+        votes = self._votes_if_first_wins - (decisions < 0) @ self._sides
         ranked = votes + confidence / (3 * (np.abs(confidence) + 1))
         return np.where(self._known, np.where(self._binary, confidence / 2, ranked), ABSENT)
 

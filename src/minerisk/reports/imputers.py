@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from minerisk.arrays import Floats
-from minerisk.impute.benchmark import Convergence, Estimate, ImputerComparison
+from minerisk.impute.benchmark import ChainDiagnostics, ErrorIntervals, ImputerComparison
 from minerisk.reports.canvas import GREY, canvas, label_rows, legend, one_line
 from minerisk.reports.page import Chart, Conclusion, ReportTable, Section, write_report
 
@@ -80,8 +80,8 @@ def overall_table(comparison: ImputerComparison) -> ReportTable:
     error, excess = comparison.error, comparison.excess
     order = np.argsort(error.value, kind="stable").tolist()
     rows = [
-        (comparison.imputers[i], _cell(error, i), _cell(excess, i) if place else "")
-        for place, i in enumerate(order)
+        (comparison.imputers[i], _cell(error, i), "" if i == order[0] else _cell(excess, i))
+        for i in order
     ]
     return ReportTable(("imputer", "error [95% interval]", "above the best"), rows, highlight=[0])
 
@@ -96,7 +96,7 @@ def _key_numbers(comparison: ImputerComparison) -> dict[str, str]:
     return numbers
 
 
-def _cell(estimate: Estimate, at: int | tuple[int, int]) -> str:
+def _cell(estimate: ErrorIntervals, at: int | tuple[int, int]) -> str:
     return f"{estimate.value[at]:.3f} [{estimate.low[at]:.3f}, {estimate.high[at]:.3f}]"
 
 
@@ -161,7 +161,7 @@ def _moments(comparison: ImputerComparison) -> list[Chart | ReportTable]:
     ]
 
 
-def _traces(comparison: ImputerComparison, convergence: Convergence) -> Chart:
+def _traces(comparison: ImputerComparison, convergence: ChainDiagnostics) -> Chart:
     shown = np.lexsort((-convergence.r_hat, (comparison.gaps == 0)))[:_MOST_TRACES].tolist()
     with canvas(width=6.4, height=1.7, panels=len(shown)) as sheet:
         for axes, j in zip(sheet.panels, shown, strict=True):

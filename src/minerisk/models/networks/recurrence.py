@@ -24,12 +24,12 @@ def last_state(ops: Ops, matrix: Array, X: Array, tape: Tape | None = None) -> A
         for sigmoid in gates[:, :2], gates[:, 3]:
             sigmoid += 1
             sigmoid *= 0.5
-        write, keep, candidate, show = gates.swapaxes(0, 1)
-        earlier, cell = cell, keep * cell + write * candidate
-        squashed = ops.tanh(cell)
-        state = show * squashed
+        input_gate, forget_gate, candidate, output_gate = gates.swapaxes(0, 1)
+        previous_cell, cell = cell, forget_gate * cell + input_gate * candidate
+        tanh_cell = ops.tanh(cell)
+        state = output_gate * tanh_cell
         if tape is not None:
-            tape.append((inputs, gates, earlier, squashed))
+            tape.append((inputs, gates, previous_cell, tanh_cell))
     return state
 
 
@@ -39,19 +39,19 @@ def matrix_gradient(ops: Ops, matrix: Array, tape: Tape, d_state: Array) -> Arra
     joined = matrix.reshape(nets, -1, width)
     d_matrix, d_cell = ops.zeros_like(joined), ops.zeros_like(d_state)
     while tape:
-        inputs, gates, earlier, squashed = tape.pop()
-        write, keep, candidate, show = gates.swapaxes(0, 1)
-        d_cell += d_state * show * (1 - squashed * squashed)
+        inputs, gates, previous_cell, tanh_cell = tape.pop()
+        input_gate, forget_gate, candidate, output_gate = gates.swapaxes(0, 1)
+        d_cell += d_state * output_gate * (1 - tanh_cell * tanh_cell)
         d_sums = 1 - gates
         d_sums *= gates
-        d_write, d_keep, d_candidate, d_show = d_sums.swapaxes(0, 1)
-        d_write *= d_cell * candidate
-        d_keep *= d_cell * earlier
-        d_show *= d_state * squashed
-        ops.multiply(d_cell * write, 1 - candidate * candidate, out=d_candidate)
+        d_input_gate, d_forget_gate, d_candidate, d_output_gate = d_sums.swapaxes(0, 1)
+        d_input_gate *= d_cell * candidate
+        d_forget_gate *= d_cell * previous_cell
+        d_output_gate *= d_state * tanh_cell
+        ops.multiply(d_cell * input_gate, 1 - candidate * candidate, out=d_candidate)
         d_sums = d_sums.reshape(nets, 4 * hidden, -1)
         d_matrix += d_sums @ inputs.mT
         if tape:
             d_state = joined[:, :, -hidden:].mT @ d_sums
-            d_cell *= keep
+            d_cell *= forget_gate
     return d_matrix.reshape(matrix.shape)

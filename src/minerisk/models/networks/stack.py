@@ -79,7 +79,7 @@ class Net:
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedNet:
     weights: Weights
     loss_curve: Floats
 

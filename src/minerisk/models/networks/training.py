@@ -11,7 +11,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from minerisk.models.networks.quiet import fit_quietly
-from minerisk.models.networks.stack import Net, Trained, batches, corner, into_stacks, padded
+from minerisk.models.networks.stack import Net, TrainedNet, batches, corner, into_stacks, padded
 from minerisk.models.networks.tensors import TORCH
 
 STEPS_PER_ROUND = 25
@@ -22,8 +22,8 @@ EPSILON = 1e-4
 """Larger than usual, or Adam would turn the rounding error at a fitted start into a full step."""
 
 
-def train(nets: Sequence[Net]) -> list[Trained]:
-    trained: dict[Net, Trained] = {}
+def train(nets: Sequence[Net]) -> list[TrainedNet]:
+    trained: dict[Net, TrainedNet] = {}
     for stack in into_stacks(nets):
         module = Stack(stack)
         fit_quietly(module, module.rounds(), module.plan.accelerator)
@@ -110,11 +110,11 @@ class Stack(LightningModule):
             self.adam.step()
             self.losses.append((terms.detach() * shares).sum((1, 2)))
 
-    def unstack(self) -> list[Trained]:
+    def unstack(self) -> list[TrainedNet]:
         layers = {name: a.numpy() for name, a in self._layers(self.flat.data.cpu()).items()}
         curves = torch.stack(self.losses, 1).cpu().numpy()
         return [
-            Trained(
+            TrainedNet(
                 {k: layers[k][i][corner(a.shape)].astype(float) for k, a in net.weights.items()},
                 curves[i].astype(float),
             )

@@ -53,7 +53,8 @@ def split_chart(evaluation: Evaluation, losses: Losses) -> Chart | None:
     margin = 0.05 * (np.ptp(shown) or abs(shown[0]) or 1)
     limits = shown.min() - margin, shown.max() + margin
     mean, low, high = table.clip(*limits).T
-    rows, labels = np.arange(len(mean)) + bool(len(splits)), list(estimates)
+    first_row = 1 if len(splits) else 0
+    rows, labels = first_row + np.arange(len(mean)), list(estimates)
     caption = "Each diamond is a held-out score, and its line the 95% interval."
     with canvas(height=0.2 + 0.3 * (rows[-1] + 1)) as sheet:
         axes = sheet.axes
@@ -202,7 +203,7 @@ def _dots(axes: Axes, x: Floats | Ints, y: Floats) -> str:
         cells = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-300) * _CELLS_ACROSS
         points = points[np.unique(cells.astype(int) @ [_CELLS_ACROSS + 1, 1], return_index=True)[1]]
     axes.plot(*points.T, "o", color=BLUE, alpha=0.55, mew=0, ms=3 if len(y) > 200 else 5)
-    return " Dots that would overlap are drawn once." * crowded
+    return " Dots that would overlap are drawn once." if crowded else ""
 
 
 def _label_columns(axes: Axes, labels: list[str], *, slant: bool) -> None:
@@ -216,6 +217,6 @@ def _label_columns(axes: Axes, labels: list[str], *, slant: bool) -> None:
             transform=below,
             va="top",
             ha="right" if slant else "center",
-            rotation=45 * slant,
+            rotation=45 if slant else 0,
             rotation_mode="anchor",
         )
