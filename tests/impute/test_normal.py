@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from minerisk.impute import normal
 from minerisk.impute.normal import Normal
-from minerisk.masks import distinct_rows
+from minerisk.tables.flags import row_patterns
 
 
 def random_case(seed, width):
@@ -42,6 +42,6 @@ def test_the_block_size_does_not_change_the_result(monkeypatch):
 @pytest.mark.parametrize("width", [1, 8, 9, 20, 32, 64, 70])
 def test_patterns_are_distinct_and_rebuild_the_mask(width):
     gaps = np.random.default_rng(width).random((60, width)) < 0.05
-    patterns, which = distinct_rows(gaps)
+    patterns, which = row_patterns(gaps)
     assert len(patterns) == len(np.unique(gaps, axis=0))
     np.testing.assert_array_equal(patterns[which], gaps)

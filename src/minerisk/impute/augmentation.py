@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
-from minerisk.masks import distinct_rows
+from minerisk.tables.flags import row_patterns
 
 _EM_LIMIT = 500
 
@@ -27,7 +27,7 @@ class GappyTable(NamedTuple):
         gaps = np.isnan(table)
         padded = np.column_stack([np.where(gaps, 0.0, table), np.ones(len(table))])
         gappy = np.flatnonzero(gaps.any(axis=1))
-        patterns, which = distinct_rows(gaps[gappy]) if len(gappy) else (gaps[:0], gappy)
+        patterns, which = row_patterns(gaps[gappy]) if len(gappy) else (gaps[:0], gappy)
         return cls(
             np.ascontiguousarray(padded[gappy[np.argsort(which, kind="stable")], :-1]),
             np.ascontiguousarray(patterns),

@@ -7,7 +7,7 @@ import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.impute.base import standardise
-from minerisk.masks import distinct_rows
+from minerisk.tables.flags import row_patterns
 
 _BLOCK_CELLS = 2**19
 
@@ -73,7 +73,7 @@ def _blocks(gaps: Bools, precision: Floats) -> Iterator[tuple[Ints, Ints, Floats
         size = max(1, _BLOCK_CELLS // (count * gaps.shape[1]))
         for start in range(0, len(alike), size):
             rows = alike[start : start + size]
-            patterns, which = distinct_rows(gaps[rows])
+            patterns, which = row_patterns(gaps[rows])
             columns = np.nonzero(patterns)[1].reshape(-1, count)
             covariance = np.linalg.inv(precision[columns[:, :, None], columns[:, None, :]])
             yield rows, columns[which], np.asarray(covariance[which], np.float64)
