@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 
 from minerisk.arrays import Floats
 from minerisk.impute.benchmark import ChainDiagnostics, ErrorIntervals, ImputerComparison
+from minerisk.notices import Notice
 from minerisk.reports.canvas import GREY, canvas, label_rows, legend, one_line
 from minerisk.reports.page import Chart, Conclusion, ReportTable, Section, write_report
 
@@ -68,11 +70,9 @@ def conclude(comparison: ImputerComparison) -> Conclusion:
         details.insert(0, f"This table cannot tell it from {' or '.join(close)}.")
     cautions = []
     if comparison.convergence and (stuck := comparison.convergence.r_hat > _MIXED).any():
-        names = ", ".join(one_line(name) for name in np.array(comparison.columns)[stuck].tolist())
-        cautions.append(
-            f"The MCMC chains had not mixed for {names} (R-hat above {_MIXED}). "
-            f"Raise imputers.{comparison.convergence.imputer}.steps, say to 2000."
-        )
+        names = [one_line(name) for name in compress(comparison.columns, stuck)]
+        imputer = comparison.convergence.imputer
+        cautions.append(Notice("imputers.unmixed", columns=names, limit=_MIXED, imputer=imputer))
     return Conclusion(f"{best} has the lowest error on hidden cells.", details, cautions=cautions)
 
 
