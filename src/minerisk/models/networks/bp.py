@@ -37,7 +37,21 @@ class BPNetwork(Network):
 
 
 class BPRegressor(BPNetwork, NetworkRegressor):
-    """A multilayer perceptron for regression. `Network` describes the settings."""
+    """A multilayer perceptron for regression.
+
+    Parameters
+    ----------
+    hidden, weight_decay, learning_rate, steps, batch_size, random_state, accelerator
+        See `minerisk.models.networks.estimator.BaseNetwork`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+    >>> y = X[:, 0] * X[:, 1]
+    >>> net = BPRegressor(random_state=0).fit(X[:80], y[:80])
+    >>> net.score(X[80:], y[80:]) > 0.8
+    True
+    """
 
     def __init__(
         self,
@@ -56,7 +70,23 @@ class BPRegressor(BPNetwork, NetworkRegressor):
 
 
 class BPClassifier(BPNetwork, NetworkClassifier):
-    """A multilayer perceptron for classification. `Network` describes the settings."""
+    """A multilayer perceptron for classification.
+
+    Parameters
+    ----------
+    hidden, weight_decay, learning_rate, steps, batch_size, random_state, accelerator
+        See `minerisk.models.networks.estimator.BaseNetwork`.
+    class_weight : "balanced" or dict, optional
+        How much each class counts in the loss.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+    >>> y = np.where(X[:, 0] > X[:, 1], "high", "low")
+    >>> net = BPClassifier(random_state=0).fit(X[:80], y[:80])
+    >>> net.score(X[80:], y[80:]) > 0.8
+    True
+    """
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
-from minerisk.estimators import require_count, require_positive
+from minerisk.estimators import require_between, require_count, require_positive
 from minerisk.models.networks.layers import NUMPY, Array, Ops, Weights, stack_of_one
 from minerisk.models.networks.stack import Examples, Net, Plan, steps_for
 
@@ -26,12 +26,32 @@ BLOCK_ROWS = 1024
 """Rows predicted at a time, which bounds the memory."""
 
 
-class Network(BaseEstimator, ABC):
-    """A network that scales its own inputs. A subclass gives its start and forward function.
+class BaseNetwork(BaseEstimator, ABC):
+    """The settings that every network has, and its scaling of inputs.
 
-    Adam takes `steps` steps (by default, set from the row count) on up to `batch_size` rows each,
-    while `learning_rate` falls to zero. The loss, summed over rows, gains `weight_decay` / 2 times
-    the squared weights. `loss_curve_` holds each step's mean loss, without that penalty.
+    Parameters
+    ----------
+    hidden : int
+        The number of hidden units.
+    weight_decay : float
+        The L2 penalty: the loss, summed over rows, gains half this times the squared weights.
+    learning_rate : float
+        Adam's first rate, which falls to zero by cosine annealing.
+    steps : int or None
+        Optimiser steps. None gives 150, and more above 1,000 rows.
+    batch_size : int
+        The most rows in one step.
+    random_state : int, RandomState or None
+        Seeds the starting weights and the mini-batches.
+    accelerator : str
+        Where Lightning trains, such as "cpu" or "gpu".
+
+    Attributes
+    ----------
+    weights_ : dict of ndarray
+        The trained weights, by name.
+    loss_curve_ : ndarray of shape (steps,)
+        Each step's mean loss, without the penalty.
     """
 
     window = 1
@@ -57,25 +77,13 @@ class Network(BaseEstimator, ABC):
         self.random_state = random_state
         self.accelerator = accelerator
 
-    @staticmethod
-    @abstractmethod
-    def forward(ops: Ops, weights: Mapping[str, Array], X: Array) -> Array:
-        """The outputs of a stack of nets: see `layers` for the shapes."""
-
-    @abstractmethod
-    def _start(self, examples: Examples, rng: np.random.RandomState) -> Weights:
-        """One net's weights before training."""
-
     @abstractmethod
     def _targets(self, y: NDArray) -> tuple[NDArray, Floats]:
         """What the outputs should be, and how much each row counts."""
 
-    def _anchors(self, weights: Weights) -> Weights:
-        return {name: np.zeros_like(a) for name, a in weights.items() if name != "intercept"}
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        fit_together([self], [self.read(X, y)])
-        return self
+    @abstractmethod
+    def _predict(self, scaled: Floats) -> Floats:
+        """The trained net's outputs, rows × outputs."""
 
     def read(self, X: ArrayLike, y: ArrayLike) -> Examples:
         """The first half of `fit`: learns the scaling and the classes."""
@@ -89,6 +97,47 @@ class Network(BaseEstimator, ABC):
         targets, row_weights = self._targets(target)
         row_weights = row_weights / row_weights.mean()
         return Examples(scaled, targets.astype(np.float32), row_weights.astype(np.float32))
+
+    def _check_settings(self) -> None:
+        for name in ("hidden", "batch_size", "window"):
+            require_count(name, getattr(self, name))
+        if self.steps is not None:
+            require_count("steps", self.steps)
+        require_positive("learning_rate", self.learning_rate)
+        require_between("weight_decay", self.weight_decay, 0)
+        if self.n_features_in_ % self.window:
+            raise InputError(
+                f"window={self.window} does not divide the {self.n_features_in_} columns. Each "
+                "row must hold the same columns for every time step, oldest step first."
+            )
+
+    def _scaled(self, X: Floats) -> Floats:
+        return (X - self.x_mean_) * self.x_gain_
+
+    def _outputs(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "weights_")
+        table = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
+        return np.concatenate([self._predict(self._scaled(table[rows])) for rows in _blocks(table)])
+
+
+class Network(BaseNetwork):
+    """A network that trains in stacks and predicts without torch. See `bp.py` for a subclass."""
+
+    @staticmethod
+    @abstractmethod
+    def forward(ops: Ops, weights: Mapping[str, Array], X: Array) -> Array:
+        """The outputs of a stack of nets: see `layers` for the shapes."""
+
+    @abstractmethod
+    def _start(self, examples: Examples, rng: np.random.RandomState) -> Weights:
+        """One net's weights before training."""
+
+    def _anchors(self, weights: Weights) -> Weights:
+        return {name: np.zeros_like(a) for name, a in weights.items() if name != "intercept"}
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        fit_together([self], [self.read(X, y)])
+        return self
 
     def untrained(self, examples: Examples) -> Net:
         self._check_settings()
@@ -107,37 +156,12 @@ class Network(BaseEstimator, ABC):
             rng,
         )
 
-    def _check_settings(self) -> None:
-        counts = {"hidden": self.hidden, "batch_size": self.batch_size, "window": self.window}
-        if self.steps is not None:
-            counts["steps"] = self.steps
-        for name, count in counts.items():
-            require_count(name, count)
-        require_positive("learning_rate", self.learning_rate)
-        if self.weight_decay != 0:
-            require_positive("weight_decay", self.weight_decay)
-        if self.n_features_in_ % self.window:
-            raise InputError(
-                f"window={self.window} does not divide the {self.n_features_in_} columns. Each "
-                "row must hold the same columns for every time step, oldest step first."
-            )
-
-    def _scaled(self, X: Floats) -> Floats:
-        return (X - self.x_mean_) * self.x_gain_
-
-    def _outputs(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self, "weights_")
-        table = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
-        weights = stack_of_one(self.weights_)
-        outputs = np.empty((len(table), len(self.weights_["intercept"])))
-        for rows in _blocks(table):
-            block = self._scaled(table[rows])
-            inputs = block.T.reshape(1, self.window, -1, len(block))
-            outputs[rows] = self.forward(NUMPY, weights, inputs)[0].T
-        return outputs
+    def _predict(self, scaled: Floats) -> Floats:
+        inputs = scaled.T.reshape(1, self.window, -1, len(scaled))
+        return np.ascontiguousarray(self.forward(NUMPY, stack_of_one(self.weights_), inputs)[0].T)
 
 
-class NetworkRegressor(RegressorMixin, Network):
+class NetworkRegressor(RegressorMixin, BaseNetwork):
     def _targets(self, y: NDArray) -> tuple[NDArray, Floats]:
         column = y.astype(float)[:, None]
         self.y_mean_, self.y_spread_ = (value.item() for value in _mean_and_spread(column))
@@ -147,7 +171,7 @@ class NetworkRegressor(RegressorMixin, Network):
         return self._outputs(X)[:, 0] * self.y_spread_ + self.y_mean_
 
 
-class NetworkClassifier(ClassifierMixin, Network):
+class NetworkClassifier(ClassifierMixin, BaseNetwork):
     class_weight: ClassWeight
 
     def _targets(self, y: NDArray) -> tuple[NDArray, Floats]:

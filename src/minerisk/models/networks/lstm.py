@@ -58,7 +58,25 @@ class LSTMNetwork(Network):
 
 
 class LSTMRegressor(LSTMNetwork, NetworkRegressor):
-    """An LSTM for regression. `Network` describes the settings."""
+    """An LSTM for regression.
+
+    Parameters
+    ----------
+    hidden, weight_decay, learning_rate, steps, batch_size, random_state, accelerator
+        See `minerisk.models.networks.estimator.BaseNetwork`.
+    window : int, default=1
+        The time steps in a row. `X` is rows × (window · columns), oldest step first.
+    shortcut : bool, default=True
+        Add a linear path from the whole window to the output.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))  # three readings of one sensor
+    >>> y = X[:, 2] - X[:, 0]
+    >>> net = LSTMRegressor(window=3, random_state=0).fit(X[:80], y[:80])
+    >>> net.score(X[80:], y[80:]) > 0.8
+    True
+    """
 
     def __init__(
         self,
@@ -81,7 +99,27 @@ class LSTMRegressor(LSTMNetwork, NetworkRegressor):
 
 
 class LSTMClassifier(LSTMNetwork, NetworkClassifier):
-    """An LSTM for classification. `Network` describes the settings."""
+    """An LSTM for classification.
+
+    Parameters
+    ----------
+    hidden, weight_decay, learning_rate, steps, batch_size, random_state, accelerator
+        See `minerisk.models.networks.estimator.BaseNetwork`.
+    window : int, default=1
+        The time steps in a row. `X` is rows × (window · columns), oldest step first.
+    shortcut : bool, default=True
+        Add a linear path from the whole window to the output.
+    class_weight : "balanced" or dict, optional
+        How much each class counts in the loss.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))  # three readings of one sensor
+    >>> y = np.where(X[:, 2] > X[:, 0], "rising", "falling")
+    >>> net = LSTMClassifier(window=3, random_state=0).fit(X[:80], y[:80])
+    >>> net.score(X[80:], y[80:]) > 0.8
+    True
+    """
 
     def __init__(
         self,

@@ -42,10 +42,7 @@ def gaussians(ops: Ops, weights: Mapping[str, Array], X: Array) -> Array:
 
 
 class RBFNetwork(Network):
-    """Starts as the classical network, k-means then least squares, and trains every part further.
-
-    `width` is each Gaussian's starting σ, in units of the rows' typical distance from their mean.
-    """
+    """Starts as the classical network, k-means then least squares, and trains every part."""
 
     width: float
 
@@ -83,9 +80,10 @@ def _newton_step(hidden: Floats, targets: NDArray, shares: Floats, decay: float)
     Wide Gaussians are nearly collinear, so gradient steps alone would take thousands to get here.
     """
     outputs = targets.shape[1]
-    curvature, residuals = (
-        (2, 2 * targets) if outputs == 1 else (1 / outputs, targets - 1 / outputs)
-    )
+    if outputs == 1:
+        curvature, residuals = 2.0, 2 * targets
+    else:
+        curvature, residuals = 1 / outputs, targets - 1 / outputs
     design = np.vstack([hidden, np.ones_like(shares)])
     penalty = np.diag([decay] * len(hidden) + [0]) + 1e-9 * np.eye(len(design))
     weighted = design * shares
@@ -94,7 +92,23 @@ def _newton_step(hidden: Floats, targets: NDArray, shares: Floats, decay: float)
 
 
 class RBFRegressor(RBFNetwork, NetworkRegressor):
-    """A radial basis function network for regression. `Network` describes the settings."""
+    """A radial basis function network for regression.
+
+    Parameters
+    ----------
+    hidden, weight_decay, learning_rate, steps, batch_size, random_state, accelerator
+        See `minerisk.models.networks.estimator.BaseNetwork`.
+    width : float, default=1
+        Each Gaussian's starting σ, in units of the rows' typical distance from their mean.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+    >>> y = X[:, 0] * X[:, 1]
+    >>> net = RBFRegressor(random_state=0).fit(X[:80], y[:80])
+    >>> net.score(X[80:], y[80:]) > 0.8
+    True
+    """
 
     def __init__(
         self,
@@ -115,7 +129,25 @@ class RBFRegressor(RBFNetwork, NetworkRegressor):
 
 
 class RBFClassifier(RBFNetwork, NetworkClassifier):
-    """A radial basis function network for classification. `Network` describes the settings."""
+    """A radial basis function network for classification.
+
+    Parameters
+    ----------
+    hidden, weight_decay, learning_rate, steps, batch_size, random_state, accelerator
+        See `minerisk.models.networks.estimator.BaseNetwork`.
+    width : float, default=1
+        Each Gaussian's starting σ, in units of the rows' typical distance from their mean.
+    class_weight : "balanced" or dict, optional
+        How much each class counts in the loss.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+    >>> y = np.where(X[:, 0] > X[:, 1], "high", "low")
+    >>> net = RBFClassifier(random_state=0).fit(X[:80], y[:80])
+    >>> net.score(X[80:], y[80:]) > 0.8
+    True
+    """
 
     def __init__(
         self,

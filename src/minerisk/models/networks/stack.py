@@ -133,7 +133,7 @@ def batches(nets: Sequence[Net]) -> Iterator[tuple[Singles, Singles, Singles]]:
 
 def _draws(net: Net) -> Iterator[tuple[Singles, Singles, Singles]]:
     examples, size = net.examples, net.batch_rows
-    for rows in _row_numbers(net):
+    for rows in row_batches(net.rows, size, net.rng):
         yield (
             examples.X[rows].T.reshape(net.plan.window, net.columns, size),
             examples.targets[rows].T,
@@ -141,7 +141,7 @@ def _draws(net: Net) -> Iterator[tuple[Singles, Singles, Singles]]:
         )
 
 
-def _row_numbers(net: Net) -> Iterator[Ints]:
-    whole_batches = net.rows - net.rows % net.batch_rows
+def row_batches(rows: int, size: int, rng: np.random.RandomState) -> Iterator[Ints]:
+    """Mini-batches of row numbers for ever, shuffled anew in each epoch."""
     while True:
-        yield from net.rng.permutation(net.rows)[:whole_batches].reshape(-1, net.batch_rows)
+        yield from rng.permutation(rows)[: rows - rows % size].reshape(-1, size)
