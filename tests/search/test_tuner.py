@@ -176,6 +176,13 @@ def test_a_saved_study_loads_in_optuna_with_its_failures(tmp_path):
     assert study.ask().number == 35
 
 
+@pytest.mark.parametrize("folder", ["what?", "a%20b"])
+def test_a_path_is_not_read_as_a_url(folder, tmp_path):
+    save_study(search(population=2, generations=2), LINE, tmp_path / folder / "optuna.db", "run")
+    assert (tmp_path / folder / "optuna.db").exists()
+    assert [path.name for path in tmp_path.iterdir()] == [folder]
+
+
 def test_processes_racing_on_a_new_file_and_one_name_lose_nothing(tmp_path):
     url = f"sqlite:///{tmp_path / 'optuna.db'}"
     searches = [search(seed=seed) for seed in range(3)]

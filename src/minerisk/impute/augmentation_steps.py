@@ -7,11 +7,11 @@ A singular matrix shows as NaN or infinity in the result.
 import math
 
 import numpy as np
-from numba import njit
 
 from minerisk.arrays import Bools, Floats, Ints
+from minerisk.compiled import cached_njit
 
-_compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_compiled = cached_njit(error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @_compiled

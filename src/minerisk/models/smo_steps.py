@@ -13,6 +13,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from minerisk.arrays import Floats, Ints
+from minerisk.compiled import cached_njit
 
 # The rows of a state matrix, which has a column for each training point. RESIDUAL is
 # target − Kβ. Adding RISE to it gives the gain from raising β, and adding FALL the loss from
@@ -25,7 +26,6 @@ Singles = NDArray[np.float32]
 
 # Fused multiply-add is the only liberty taken: the solver relies on infinities and on exact bounds.
 _SHARED = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
-_OUTER: dict[str, Any] = {**_SHARED, "cache": True}
 # Only compiled code calls these, and leaving out their Python wrappers shortens the first run.
 _INNER: dict[str, Any] = {**_SHARED, "no_cpython_wrapper": True}
 
@@ -39,7 +39,7 @@ _SHRINK_FROM = 200
 _SHRINK_EVERY = 100
 
 
-@njit(**_OUTER)
+@cached_njit(**_SHARED)
 def descend(
     points: Floats,
     edges: Ints,
@@ -108,7 +108,7 @@ def descend(
         report[STEPS, m], report[GAP, m], report[PAUSED, m] = steps, gain - loss, paused
 
 
-@njit(**_OUTER)
+@cached_njit(**_SHARED)
 def add_expansions(
     sources: Floats,
     coef: Floats,

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -143,7 +144,7 @@ def tune(
 
 
 def save_study(
-    search: Search, space: Mapping[str, BaseDistribution], storage_url: str, name: str
+    search: Search, space: Mapping[str, BaseDistribution], storage_url: str | Path, name: str
 ) -> None:
     """Copy a finished search into Optuna's storage, where optuna-dashboard can open it.
 
@@ -153,8 +154,8 @@ def save_study(
         What `tune` returned.
     space : dict of Optuna distributions
         What `tune` was given.
-    storage_url : str
-        A database, such as ``sqlite:///optuna.db``.
+    storage_url : str or Path
+        A database's URL, such as ``sqlite:///optuna.db``, or the path of an SQLite file.
     name : str
         The study's name. A taken one becomes `name (2)`, and so on.
     """
@@ -181,17 +182,20 @@ def save_study(
 
 
 @contextmanager
-def _opened(storage_url: str) -> Iterator["optuna.storages.RDBStorage"]:
-    from sqlalchemy import make_url
+def _opened(where: str | Path) -> Iterator["optuna.storages.RDBStorage"]:
+    from sqlalchemy import URL, make_url
 
-    url = make_url(storage_url)
+    if isinstance(where, Path):
+        url = URL.create("sqlite", database=where.as_posix())
+    else:
+        url = make_url(where)
     with ExitStack() as stack:
         if url.get_backend_name() == "sqlite":
             if not url.database or url.database == ":memory:":
                 raise InputError("The Optuna storage names no file. Write sqlite:///optuna.db.")
             # Processes that race to create the tables of a new file crash one another.
             stack.enter_context(FileLock(f"{url.database}.lock"))
-        storage = optuna.storages.RDBStorage(storage_url)
+        storage = optuna.storages.RDBStorage(url.render_as_string(hide_password=False))
         # Windows cannot move or delete a database that is still open.
         stack.callback(storage.engine.dispose)
         yield storage
