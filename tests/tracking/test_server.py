@@ -14,7 +14,6 @@ import pytest
 
 from minerisk.errors import InputError
 from minerisk.tracking import Store, StoreError, liveness
-from minerisk.tracking.catalogue import only_champion
 from minerisk.tracking.server import mlflow_server, server_environment, ui_server
 
 
@@ -62,7 +61,7 @@ def test_a_server_is_a_store_like_any_other(workspace, doubler, monkeypatch, cap
             store.client.create_registered_model("gas")
             store.client.create_model_version("gas", run.model_uri, run.id)
             store.client.set_registered_model_alias("gas", "champion", "1")
-        assert store.load_model(only_champion(store)).inputs == ("瓦斯",)
+        assert store.load_model(store.only_champion()).inputs == ("瓦斯",)
 
         holders = []
 

@@ -65,9 +65,16 @@ def test_reading_creates_no_store(workspace):
 
 def test_a_first_run_prints_nothing_and_has_telemetry_off(workspace):
     script = """if True:
-        import sys
+        import os, sys
+        before = dict(os.environ)
         from minerisk.tracking import Store
-        assert "mlflow" not in sys.modules
+        assert "mlflow" not in sys.modules and os.environ == before
+
+        def watch(event, details):
+            if event == "import" and details[0] == "mlflow":
+                assert os.environ["MLFLOW_DISABLE_TELEMETRY"] == "true"
+
+        sys.addaudithook(watch)
         with Store.open().start_run("gas", "svm", "train"):
             from mlflow.environment_variables import MLFLOW_DISABLE_TELEMETRY
             assert MLFLOW_DISABLE_TELEMETRY.get()

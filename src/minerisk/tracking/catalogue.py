@@ -1,39 +1,27 @@
-"""Finds the model that a user names.
-
-The embedded store is asked directly, because importing and connecting MLflow would take most of
-the time of a whole prediction.
-"""
+"""Finds the model that a user names."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minerisk.errors import InputError
 from minerisk.tracking import queries
-from minerisk.tracking.database import opened
 from minerisk.tracking.runs import MODEL, MODEL_FOLDER
 
 if TYPE_CHECKING:
-    from minerisk.tracking.store import Store
+    from mlflow import MlflowClient
+    from mlflow.entities.model_registry import RegisteredModel
 
 CHAMPION = "champion"
 _REGISTERED = re.compile(r"(?:models:/)?(?P<name>.+?)(?:[@/](?P<pointer>[\w\-]+))?/?")
 _IN_RUN = re.compile(r"runs:/(?P<run>\w+)(?:/(?P<folder>.*?))?/?")
 
 
-@dataclass(frozen=True)
-class _Registered:
-    aliases: dict[str, str]
-    """Alias -> version."""
-    versions: list[str]
-
-
-def only_champion(store: "Store") -> str:
+def champion_uri(client: "MlflowClient") -> str:
     """The URI of the store's one champion. InputError, with the choices, if there is not one."""
-    names = [name for name, model in _registry(store).items() if CHAMPION in model.aliases]
-    choices = [f"models:/{name}@{CHAMPION}" for name in sorted(names)]
+    models = queries.every_page(client.search_registered_models)
+    choices = sorted(
+        f"models:/{each.name}@{CHAMPION}" for each in models if CHAMPION in each.aliases
+    )
     if not choices:
         raise InputError(
             "there is no champion yet. Run `minerisk promote`, or give a run's id with --model."
@@ -44,94 +32,46 @@ def only_champion(store: "Store") -> str:
     return choices[0]
 
 
-def locate(store: "Store", reference: str) -> str:
+def locate(client: "MlflowClient", reference: str) -> str:
     """The artifact URI of the folder of the model that `Store.load_model` was given."""
     if in_run := _IN_RUN.fullmatch(reference):
-        return _in_run(store, in_run["run"], in_run["folder"] or MODEL_FOLDER)
-    registry, parts = _registry(store), _REGISTERED.fullmatch(reference)
-    if parts and parts["name"] in registry:
-        name = parts["name"]
-        source = _source(store, name, _version(name, registry[name], parts["pointer"] or CHAMPION))
-        return locate(store, source) if _IN_RUN.fullmatch(source) else source
+        return _in_run(client, in_run["run"], in_run["folder"] or MODEL_FOLDER)
+    models = {model.name: model for model in queries.every_page(client.search_registered_models)}
+    if (parts := _REGISTERED.fullmatch(reference)) and parts["name"] in models:
+        version = _version(client, models[parts["name"]], parts["pointer"] or CHAMPION)
+        source = client.get_model_version_download_uri(parts["name"], version)
+        return locate(client, source) if _IN_RUN.fullmatch(source) else source
     if re.fullmatch(r"[0-9a-fA-F]+", reference):
-        return _in_run(store, reference, MODEL_FOLDER)
+        return _in_run(client, reference, MODEL_FOLDER)
     raise InputError(
         f"{reference!r} is not a registered model, a run id or a model's folder. "
-        f"Registered models: {_listing(registry)}."
+        f"Registered models: {', '.join(models) or 'none'}."
     )
 
 
-def _version(name: str, model: _Registered, pointer: str) -> str:
-    if pointer == "latest" and model.versions:
-        return max(model.versions, key=int)
-    if (version := model.aliases.get(pointer, pointer)) in model.versions:
-        return version
+def _version(client: "MlflowClient", model: "RegisteredModel", pointer: str) -> str:
+    if pointer in model.aliases:
+        return str(model.aliases[pointer])
+    found = queries.every_page(client.search_model_versions)
+    versions = sorted((str(each.version) for each in found if each.name == model.name), key=int)
+    if pointer == "latest" and versions:
+        return versions[-1]
+    if pointer in versions:
+        return pointer
     raise InputError(
-        f"the model {name} has no version or alias {pointer!r}. "
-        f"Versions: {_listing(model.versions)}. Aliases: {_listing(model.aliases)}."
+        f"the model {model.name} has no version or alias {pointer!r}. Versions: "
+        f"{', '.join(versions) or 'none'}. Aliases: {', '.join(model.aliases) or 'none'}."
     )
 
 
-def _listing(names: Iterable[str]) -> str:
-    return ", ".join(names) or "none"
-
-
-def _registry(store: "Store") -> dict[str, _Registered]:
-    if store.database:
-        versions = _select(
-            store.database,
-            "SELECT name, version FROM model_versions WHERE current_stage != ?",
-            "Deleted_Internal",
-        )
-        aliases = _select(
-            store.database, "SELECT name, alias, version FROM registered_model_aliases"
-        )
-    else:
-        versions = [
-            (each.name, each.version)
-            for each in queries.every_page(store.client.search_model_versions)
-        ]
-        aliases = [
-            (model.name, *alias)
-            for model in queries.every_page(store.client.search_registered_models)
-            for alias in model.aliases.items()
-        ]
-    registry: dict[str, _Registered] = {}
-    for name, version in sorted(versions, key=lambda row: (row[0], int(row[1]))):
-        registry.setdefault(name, _Registered({}, [])).versions.append(str(version))
-    for name, alias, version in aliases:
-        registry.setdefault(name, _Registered({}, [])).aliases[alias] = str(version)
-    return registry
-
-
-def _source(store: "Store", name: str, version: str) -> str:
-    if store.database is None:
-        return store.client.get_model_version_download_uri(name, version)
-    query = (
-        "SELECT coalesce(storage_location, source) FROM model_versions "
-        "WHERE name = ? AND version = ?"
-    )
-    return _select(store.database, query, name, version)[0][0]
-
-
-def _in_run(store: "Store", run_id: str, folder: str) -> str:
-    if store.database:
-        query = (
-            "SELECT status, artifact_uri, run_uuid IN (SELECT run_uuid FROM tags WHERE key = ?) "
-            "FROM runs WHERE run_uuid LIKE ? LIMIT 2"
-        )
-        rows = _select(store.database, query, MODEL, f"{queries.run_id_prefix(run_id)}%")
-        status, artifacts, has_model = queries.only_run(rows, run_id)
-    else:
-        run = store.get_run(run_id)
-        status, artifacts, has_model = run.status, run.artifact_uri, run.model_uri
-    if status != "FINISHED":
+def _in_run(client: "MlflowClient", run_id: str, folder: str) -> str:
+    run = queries.run_by_prefix(client, run_id)
+    if (status := run.info.status) != "FINISHED":
         raise InputError(f"run {run_id} did not finish: it is {status}. Choose a finished run.")
-    if not has_model:
+    if MODEL not in run.data.tags:
         raise InputError(f"run {run_id} holds no model. Choose a `train` or `score` run.")
-    return f"{artifacts}/{folder}"
+    return f"{run.info.artifact_uri}/{folder}"
 
 
-def _select(database: Path, query: str, *values: str) -> list[tuple]:
-    with opened(database) as connection:
-        return connection.execute(query, values).fetchall()
+def only_champion(store):  # type: ignore[no-untyped-def]
+    return store.only_champion()

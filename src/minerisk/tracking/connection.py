@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 QUIET = {
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_DISABLE_AGENT_HINT": "1",
@@ -20,8 +21,6 @@ QUIET = {
     # MLflow's own seven retries wait four minutes before they report a mistyped address.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "4",
 }
-# MLflow reads some of these while it is imported, and all of our imports of it come after this.
-os.environ.update({name: value for name, value in QUIET.items() if name not in os.environ})
 
 # A password that nobody has escaped may itself hold "@" or "/".
 _LOGIN = re.compile(r"(?<=://)(?:[^\s/:]*:\S*|[^\s/]*)@")
@@ -33,6 +32,12 @@ class StoreError(OSError):
     """The store cannot be reached or written, as when its server is down or its disk is full."""
 
 
+def keep_quiet() -> None:
+    """MLflow reads some of its settings while it is imported, so this comes before any import."""
+    os.environ.update({name: value for name, value in QUIET.items() if name not in os.environ})
+    logging.getLogger("mlflow").setLevel(logging.CRITICAL)
+
+
 def redact(text: str) -> str:
     """The text without the logins, passwords and tokens of any address in it."""
     return _SECRET_OPTION.sub(r"\1***", _LOGIN.sub("", text))
@@ -40,9 +45,9 @@ def redact(text: str) -> str:
 
 def connect(uri: str) -> "MlflowClient":
     """A client whose faults are StoreErrors. Answers such as "no such model" stay MLflow's."""
+    keep_quiet()
     from mlflow import MlflowClient
 
-    logging.getLogger("mlflow").setLevel(logging.CRITICAL)
     if uri.startswith("http") and (login := _LOGIN.search(uri)):
         # MLflow copies its address into messages and artifact locations, so it gets a bare one.
         user, _, password = login[0].removesuffix("@").partition(":")

@@ -2,23 +2,11 @@
 
 import os
 import sqlite3
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import cache
+from contextlib import closing
 from pathlib import Path
 
+from minerisk.tracking import internals
 from minerisk.tracking.connection import reporting_faults
-
-# A tag on MLflow's default experiment: the folder in which the stored paths were last right.
-_HOME = "minerisk.home"
-_PATH_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("logged_models", "artifact_location"),
-    ("model_versions", "storage_location"),
-    ("model_versions", "source"),
-)
 
 
 def exists(database: Path) -> bool:
@@ -39,10 +27,7 @@ def create(database: Path) -> None:
     with FileLock(f"{database}.lock"), reporting_faults(str(database)):
         if exists(database):
             return
-        with closing(sqlite3.connect(":memory:")) as connection:
-            connection.deserialize(_empty_database())
-            _add_default_experiment(connection, database.parent)
-            content = connection.serialize()
+        content = internals.new_database(database.parent.as_uri(), artifact_root(database.parent))
         try:
             with draft.open("wb") as file:
                 file.write(content)
@@ -56,63 +41,6 @@ def create(database: Path) -> None:
 def follow_move(database: Path) -> None:
     """Points the absolute paths that MLflow stores at the folder where the file now lies."""
     here = database.parent.as_uri()
-    with opened(database) as connection:
-        if _home(connection) in (None, here):
-            return
-        connection.execute("BEGIN IMMEDIATE")
-        # Read again under the lock, since another process may have got here first.
-        moved = {"old": f"{_home(connection)}/", "new": f"{here}/"}
-        for table, column in _PATH_COLUMNS:
-            connection.execute(
-                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                f"WHERE substr({column}, 1, length(:old)) = :old",
-                moved,
-            )
-        connection.execute("UPDATE experiment_tags SET value = ? WHERE key = ?", (here, _HOME))
-
-
-@contextmanager
-def opened(database: Path) -> Iterator[sqlite3.Connection]:
-    """One transaction, without the seconds that MLflow takes to import and connect."""
-    with (
-        reporting_faults(str(database)),
-        closing(sqlite3.connect(database, timeout=60)) as connection,
-        connection,
-    ):
-        yield connection
-
-
-def _home(connection: sqlite3.Connection) -> str | None:
-    row = connection.execute("SELECT value FROM experiment_tags WHERE key = ?", (_HOME,)).fetchone()
-    return row[0] if row else None
-
-
-@cache
-def _empty_database() -> bytes:
-    """MLflow's own migrations, run in memory, where their many commits wait for no disk."""
-    import logging
-
-    from mlflow.store.db.utils import _initialize_tables
-    from sqlalchemy import StaticPool, create_engine
-
-    logging.getLogger("mlflow").setLevel(logging.CRITICAL)
-    with closing(sqlite3.connect(":memory:")) as connection:
-        _initialize_tables(
-            create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
-        )
-        return connection.serialize()
-
-
-def _add_default_experiment(connection: sqlite3.Connection, folder: Path) -> None:
-    # Left to MLflow, it would keep its files under whichever folder the first client ran in.
-    now = round(time.time() * 1000)
-    with connection:
-        connection.execute(
-            "INSERT INTO experiments (experiment_id, name, artifact_location, lifecycle_stage, "
-            "creation_time, last_update_time) VALUES (0, 'Default', ?, 'active', ?, ?)",
-            (artifact_root(folder), now, now),
-        )
-        connection.execute(
-            "INSERT INTO experiment_tags (experiment_id, key, value) VALUES (0, ?, ?)",
-            (_HOME, folder.as_uri()),
-        )
+    with reporting_faults(str(database)), closing(sqlite3.connect(database, timeout=60)) as opened:
+        if internals.home(opened) not in (None, here):
+            internals.move_home(opened, here)

@@ -1,12 +1,12 @@
 """Searches for runs. MLflow's filters have no placeholders, so free text never goes into one."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
 
 _PLAIN = re.compile(r"[A-Za-z0-9_.\-]+")
-_Found = TypeVar("_Found")
 
 
 def runs_with(
@@ -36,28 +35,19 @@ def runs_with(
 def run_by_prefix(client: "MlflowClient", text: str) -> "Run":
     from mlflow.exceptions import MlflowException
 
-    prefix = run_id_prefix(text)
-    runs = list(islice(_search(client, f"attributes.run_id LIKE '{prefix}%'", 2), 2))
-    if not runs and len(prefix) == 32:
-        # A search leaves out deleted runs, but a champion's run must stay readable by its full id.
-        with suppress(MlflowException):
-            return client.get_run(prefix)
-    return only_run(runs, text)
-
-
-def run_id_prefix(text: str) -> str:
     prefix = text.strip().lower()
     if not re.fullmatch(r"[0-9a-f]{1,32}", prefix):
         raise InputError(f"{text!r} is not a run id, which has up to 32 digits and letters a-f.")
-    return prefix
-
-
-def only_run(matches: Sequence[_Found], text: str) -> _Found:
-    if not matches:
+    if len(prefix) == 32:
+        # A search leaves out deleted runs, but a champion's run must stay readable by its full id.
+        with suppress(MlflowException):
+            return client.get_run(prefix)
+    runs = list(islice(_search(client, f"attributes.run_id LIKE '{prefix}%'", 2), 2))
+    if not runs:
         raise InputError(f"the store has no run {text}. `minerisk ui` lists the runs.")
-    if len(matches) > 1:
+    if len(runs) > 1:
         raise InputError(f"several run ids start with {text}. Give more of the id.")
-    return matches[0]
+    return runs[0]
 
 
 def every_page(search: Callable[..., Any]) -> Iterator[Any]:

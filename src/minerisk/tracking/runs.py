@@ -16,14 +16,15 @@ from typing import TYPE_CHECKING, Literal
 
 from minerisk import __version__
 from minerisk.errors import InputError
+from minerisk.tracking import internals, queries
 from minerisk.tracking.connection import redact, reporting_faults
 
 if TYPE_CHECKING:
+    from mlflow import MlflowClient
     from mlflow.entities import Run
 
     from minerisk.persistence.model_format import Model
     from minerisk.tables.dataset import Source
-    from minerisk.tracking.store import Store
 
 Kind = Literal["train", "score", "compare", "sweep", "imputers", "lock"]
 
@@ -74,21 +75,21 @@ class RunInfo:
 class ActiveRun:
     """Writes to a run. `Store.start_run` gives one."""
 
-    def __init__(self, store: "Store", run: RunInfo) -> None:
+    def __init__(self, client: "MlflowClient", run: RunInfo) -> None:
         self.id, self.link = run.id, run.link
-        self._store, self._run = store, run
+        self._client, self._artifact_uri = client, run.artifact_uri
 
     def log_params(self, params: Mapping[str, object]) -> None:
         from mlflow.entities import Param
 
-        self._store.client.log_batch(
+        self._client.log_batch(
             self.id, params=[Param(*pair) for pair in as_text(params).items()], synchronous=True
         )
 
     def set_tags(self, tags: Mapping[str, object]) -> None:
         from mlflow.entities import RunTag
 
-        self._store.client.log_batch(
+        self._client.log_batch(
             self.id, tags=[RunTag(*pair) for pair in as_text(tags).items()], synchronous=True
         )
 
@@ -109,18 +110,17 @@ class ActiveRun:
         context = InputTag("mlflow.data.context", "training")
         inputs = [DatasetInput(dataset, [context])]
         try:
-            self._store.client.log_inputs(self.id, inputs)
+            self._client.log_inputs(self.id, inputs)
         except MlflowException:
             # Two first runs on a table both insert it. The loser finds it there the second time.
-            self._store.client.log_inputs(self.id, inputs)
+            self._client.log_inputs(self.id, inputs)
 
     def log_folder(self, folder: Path, under: str | None = None) -> None:
         """Copies everything in the folder to the run's artifacts."""
-        database = self._store.database
-        if database and database.is_relative_to(folder.resolve()):
+        if queries.local_path(self._artifact_uri).is_relative_to(folder.resolve()):
             raise InputError(f"{folder} holds the store itself. Choose a folder of its own.")
-        with reporting_faults(self._store.uri):
-            self._store.artifacts(self._run.artifact_uri).log_artifacts(str(folder), under)
+        with reporting_faults(self._client.tracking_uri):
+            internals.artifacts(self._client, self._artifact_uri).log_artifacts(str(folder), under)
 
     def log_model(self, model: "Model") -> None:
         """Logs the model as an MLflow pyfunc, which `RunInfo.model_uri` then names."""
@@ -141,7 +141,7 @@ class ActiveRun:
             for name, value, step in points
             if math.isfinite(value)
         ]
-        self._store.client.log_batch(self.id, metrics=metrics, synchronous=True)
+        self._client.log_batch(self.id, metrics=metrics, synchronous=True)
 
 
 def safe_name(name: str) -> str:

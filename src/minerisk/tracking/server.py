@@ -109,6 +109,7 @@ def server_environment(scratch: Path) -> dict[str, str]:
         **QUIET,
         **os.environ,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_LOGGING_LEVEL": "WARNING",
         "PATH": os.pathsep.join([str(scratch), *kept]),
     }
 

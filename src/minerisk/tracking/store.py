@@ -1,25 +1,18 @@
-"""The store of runs and models: `mlruns/` in the workspace, or whatever MLFLOW_TRACKING_URI names.
-
-store = Store.open()
-with store.start_run("outburst", "svm", "train", params={"model": "svm"}) as run:
-    run.log_metrics({"accuracy": 0.9})
-    run.log_model(model)
-model = store.load_model(run.id)
-"""
+"""The store of runs and models: `mlruns/` in the workspace, or what MLFLOW_TRACKING_URI names."""
 
 import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minerisk.errors import InputError
+from minerisk.tracking import catalogue, internals, liveness, queries
 from minerisk.tracking import database as embedded
-from minerisk.tracking import liveness, queries
-from minerisk.tracking.connection import StoreError, connect, redact, reporting_faults
+from minerisk.tracking.connection import StoreError, connect, keep_quiet, redact, reporting_faults
 from minerisk.tracking.lock import server_lock
 from minerisk.tracking.runs import KIND, PARENT, ActiveRun, Kind, RunInfo, as_text, provenance
 from minerisk.workspace import find_workspace
@@ -45,6 +38,7 @@ class Store:
     @classmethod
     def open(cls, *, create: bool = True) -> "Store":
         """This workspace's store. With `create=False`, a missing one is an InputError."""
+        keep_quiet()
         workspace, address = find_workspace(), os.environ.get("MLFLOW_TRACKING_URI", "").strip()
         database = _database_at(address) if address else workspace / "mlruns" / "mlflow.db"
         if database is None:
@@ -100,11 +94,11 @@ class Store:
         tags: Mapping[str, object] | None = None,
     ) -> Iterator[ActiveRun]:
         """A new run: FINISHED if the block completes, KILLED on Ctrl-C, and otherwise FAILED."""
-        experiment_id = self._experiment_id(experiment)
+        experiment_id = self.experiment_id(experiment)
         labels = provenance(self.workspace) | liveness.owner_tags() | as_text(tags or {})
         labels |= {KIND: kind} | ({PARENT: parent} if parent else {})
         created = self.client.create_run(experiment_id, tags=labels, run_name=redact(name)[:250])
-        run = ActiveRun(self, RunInfo.from_mlflow(created, self.ui_url))
+        run = ActiveRun(self.client, RunInfo.from_mlflow(created, self.ui_url))
         try:
             with liveness.beating(run.set_tags):
                 run.log_params(params or {})
@@ -150,9 +144,9 @@ class Store:
     ) -> None:
         """Sets tags and metrics on a run that has ended."""
         if tags:
-            ActiveRun(self, run).set_tags(tags)
+            ActiveRun(self.client, run).set_tags(tags)
         if metrics:
-            ActiveRun(self, run).log_metrics(metrics)
+            ActiveRun(self.client, run).log_metrics(metrics)
 
     def read_artifact(self, run: RunInfo, path: str) -> bytes:
         """One of the run's files, such as `predictions.csv`. InputError if it has none such."""
@@ -176,23 +170,31 @@ class Store:
             return Path(self.artifacts(root).download_artifacts(path, str(scratch)))
 
     def artifacts(self, uri: str) -> "ArtifactRepository":
-        # The client's own methods cache locations by run id, which a workspace's copy shares.
-        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+        return internals.artifacts(self.client, uri)
 
-        return get_artifact_repository(uri, tracking_uri=self.client.tracking_uri)
+    def only_champion(self) -> str:
+        """The URI of the one champion. InputError, with the choices, if there is not just one."""
+        return catalogue.champion_uri(self.client)
+
+    @contextmanager
+    def model_folder(self, reference: str) -> Iterator[Path]:
+        """The folder of the model that `load_model` would load. A download ends with the block."""
+        with tempfile.TemporaryDirectory() as scratch:
+            yield self._fetch(catalogue.locate(self.client, reference), "", Path(scratch))
 
     def load_model(self, reference: str) -> "Model":
         """The model behind `models:/NAME@ALIAS`, `models:/NAME/3`, a name, a run or its URI."""
         from minerisk.persistence.model_format import load_model
-        from minerisk.tracking.catalogue import locate
 
-        with tempfile.TemporaryDirectory() as scratch:
-            return load_model(self._fetch(locate(self, reference), "", Path(scratch)))
+        with self.model_folder(reference) as folder:
+            return load_model(folder)
 
     def promotion_lock(self) -> AbstractContextManager[object]:
         """Lets one process at a time change the registry. It is freed if its holder is killed."""
         if self.database is None:
-            return server_lock(self)
+            return server_lock(
+                self.client, partial(self.start_run, "minerisk locks", "promotion", "lock")
+            )
         from filelock import FileLock
 
         return FileLock(self.database.with_name("promotion.lock"))
@@ -201,7 +203,7 @@ class Store:
     def _is_http(self) -> bool:
         return self._address.startswith("http")
 
-    def _experiment_id(self, name: str) -> str:
+    def experiment_id(self, name: str) -> str:
         from mlflow.exceptions import MlflowException
 
         experiment = self.client.get_experiment_by_name(name)
@@ -215,7 +217,7 @@ class Store:
                 if (experiment := self.client.get_experiment_by_name(name)) is None:
                     raise
         if experiment.lifecycle_stage == "deleted":
-            return self._experiment_id(f"{name} (new)")
+            return self.experiment_id(f"{name} (new)")
         return experiment.experiment_id
 
 

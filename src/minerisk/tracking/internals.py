@@ -1,0 +1,83 @@
+"""Every use of MLflow's private functions and of its database schema.
+
+MLflow may change these in any minor release, so `pyproject.toml` caps its version.
+"""
+
+import sqlite3
+import time
+from contextlib import closing
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.store.artifact.artifact_repo import ArtifactRepository
+
+# A tag on MLflow's default experiment: the folder in which the stored paths were last right.
+_HOME = "minerisk.home"
+_PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
+    ("model_versions", "source"),
+)
+
+
+def artifacts(client: "MlflowClient", uri: str) -> "ArtifactRepository":
+    """The client's own methods cache locations by run id, which a workspace's copy shares."""
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+    return get_artifact_repository(uri, tracking_uri=client.tracking_uri)
+
+
+def new_database(home: str, artifact_root: str) -> bytes:
+    """The bytes of an SQLite store for the folder whose URI is `home`."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.deserialize(_empty_database())
+        # Left to MLflow, the default experiment would keep its files wherever the first client ran.
+        now = round(time.time() * 1000)
+        connection.execute(
+            "INSERT INTO experiments (experiment_id, name, artifact_location, lifecycle_stage, "
+            "creation_time, last_update_time) VALUES (0, 'Default', ?, 'active', ?, ?)",
+            (artifact_root, now, now),
+        )
+        connection.execute(
+            "INSERT INTO experiment_tags (experiment_id, key, value) VALUES (0, ?, ?)",
+            (_HOME, home),
+        )
+        connection.commit()
+        return connection.serialize()
+
+
+def home(connection: sqlite3.Connection) -> str | None:
+    """The URI of the folder that the stored paths lie under. None if MLflow made the store."""
+    row = connection.execute("SELECT value FROM experiment_tags WHERE key = ?", (_HOME,)).fetchone()
+    return row[0] if row else None
+
+
+def move_home(connection: sqlite3.Connection, here: str) -> None:
+    with connection:
+        # The old home is read under the lock, since another process may have got here first.
+        connection.execute("BEGIN IMMEDIATE")
+        moved = {"old": f"{home(connection)}/", "new": f"{here}/"}
+        for table, column in _PATH_COLUMNS:
+            connection.execute(
+                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                f"WHERE substr({column}, 1, length(:old)) = :old",
+                moved,
+            )
+        connection.execute("UPDATE experiment_tags SET value = ? WHERE key = ?", (here, _HOME))
+
+
+@cache
+def _empty_database() -> bytes:
+    """MLflow's own migrations, run in memory, where their many commits wait for no disk."""
+    from mlflow.store.db.utils import _initialize_tables
+    from sqlalchemy import StaticPool, create_engine
+
+    with closing(sqlite3.connect(":memory:")) as connection:
+        _initialize_tables(
+            create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
+        )
+        return connection.serialize()
