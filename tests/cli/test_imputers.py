@@ -80,7 +80,7 @@ def test_chains_that_have_not_mixed_are_pointed_out(workspace, capsys):
         ("imputers.knn.neighbours=0", "imputers.knn.neighbours must be"),
         ("imputers=[mcmc]", "imputers.NAME=null"),
         ("imputers=mcmc", "imputers.NAME=null"),
-        ("imputers=null", "no imputer"),
+        ("imputers=null", "imputers.NAME=null"),
         ("+imputer@imputers.other=nope", "forest, knn, mcmc, mean"),
         ("data=table", "data.path"),
     ],

@@ -23,6 +23,8 @@ def test_the_ui_shows_this_store_on_loopback_and_stops_whole(store, champion, mo
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as ui:
         try:
             url = ui.stdout.readline().strip()
+            experiment = store.experiment_id("gas")
+            assert url.endswith(f"/#/experiments/{experiment}/runs?workflowType=machine_learning")
             family = psutil.Process(ui.pid).children(recursive=True)
             sockets = [each for member in family for each in member.net_connections()]
             assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}

@@ -71,7 +71,7 @@ def _set_up_output() -> None:
     # A redirected stream on Windows defaults to a code page that lacks some headers' characters.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logger = logging.getLogger("minerisk")
     logger.handlers = [logging.StreamHandler(sys.stderr)]
     logger.setLevel(logging.INFO)

@@ -16,14 +16,12 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--port", type=int, default=UI_PORT, help="default: %(default)s")
     port = parser.parse_args(argv).port
 
-    from minerisk.tracking.server import ui_server
+    from minerisk.tracking.server import runs_page, ui_server
 
     store = Store.open(create=False)
     # A request to terminate must stop the server too, just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ui_server(store, port) as server:
         print(f"The MLflow UI for {store.database} is ready. Ctrl-C stops it.", file=sys.stderr)
-        # MLflow starts on its pages for language models, which are empty here.
-        print("The runs are under 'Model training', at its top left.", file=sys.stderr)
-        print(server.url, flush=True)
+        print(server.url + runs_page(store), flush=True)
         server.wait()

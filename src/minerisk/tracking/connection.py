@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import unquote
 
+from minerisk.tracking import internals
+
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
@@ -18,14 +20,23 @@ QUIET = {
     "MLFLOW_DISABLE_AGENT_HINT": "1",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    # MLflow's own seven retries wait four minutes before they report a mistyped address.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "4",
+}
+# MLflow's own retries and timeouts take minutes to report a server that is down.
+_AT_FIRST = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "7",
+    "PGCONNECT_TIMEOUT": "7",
+}
+_ONCE_CONNECTED = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
 }
 
 # A password that nobody has escaped may itself hold "@" or "/".
 _LOGIN = re.compile(r"(?<=://)(?:[^\s/:]*:\S*|[^\s/]*)@")
 _SECRET_OPTION = re.compile(r"(?i)([?&;]\w*(?:password|pwd|token|secret|key)\w*=)[^&;\s]+")
-_FAULTS = {"INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE", "UNAUTHENTICATED", "PERMISSION_DENIED"}
+# Any other error is a fault. A proxy's 404, for one, does not say that a model is absent.
+_ANSWERS = {"RESOURCE_DOES_NOT_EXIST", "RESOURCE_ALREADY_EXISTS"}
 
 
 class StoreError(OSError):
@@ -34,7 +45,7 @@ class StoreError(OSError):
 
 def keep_quiet() -> None:
     """MLflow reads some of its settings while it is imported, so this comes before any import."""
-    os.environ.update({name: value for name, value in QUIET.items() if name not in os.environ})
+    _set_defaults(QUIET)
     logging.getLogger("mlflow").setLevel(logging.CRITICAL)
 
 
@@ -54,8 +65,25 @@ def connect(uri: str) -> "MlflowClient":
         os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(user)
         os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(password)
         uri = _LOGIN.sub("", uri)
-    with reporting_faults(uri):
-        return cast("MlflowClient", _Guarded(MlflowClient(uri, uri), uri))
+    temporary = _set_defaults(_AT_FIRST)
+    try:
+        with reporting_faults(uri):
+            internals.retry_databases_briefly()
+            client = MlflowClient(uri, uri)
+            if uri.startswith("http"):
+                client.search_experiments(max_results=1)
+    finally:
+        for name in temporary:
+            os.environ.pop(name, None)
+    _set_defaults(_ONCE_CONNECTED)
+    return cast("MlflowClient", _Guarded(client, uri))
+
+
+def _set_defaults(settings: dict[str, str]) -> dict[str, str]:
+    """Sets those that the user has not, and returns them."""
+    added = {name: value for name, value in settings.items() if name not in os.environ}
+    os.environ.update(added)
+    return added
 
 
 @contextmanager
@@ -66,9 +94,10 @@ def reporting_faults(uri: str) -> Iterator[None]:
     except StoreError:
         raise
     except Exception as error:
-        if getattr(error, "error_code", "INTERNAL_ERROR") not in _FAULTS:
+        if getattr(error, "error_code", None) in _ANSWERS:
             raise
-        cause = str(error).partition("\n")[0] or type(error).__name__
+        # A proxy's answer is a whole web page.
+        cause = re.split(r"\n| Response body:", str(error))[0] or type(error).__name__
         raise StoreError(f"cannot use the store {redact(uri)}: {redact(cause)}") from None
 
 

@@ -1,10 +1,13 @@
 """The embedded SQLite file: made whole or not at all, and mended when its folder has moved."""
 
 import os
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import unquote
 
+from minerisk.errors import InputError
 from minerisk.tracking import internals
 from minerisk.tracking.connection import reporting_faults
 
@@ -15,19 +18,38 @@ def exists(database: Path) -> bool:
 
 
 def artifact_root(folder: Path) -> str:
-    return (folder / "runs").as_uri()
+    """Where new runs keep their files."""
+    uri = (folder / "runs").as_uri()
+    if not uri.startswith("file:///"):
+        raise InputError(
+            f"MLflow cannot keep files at a network path such as {folder}. Map the share to a "
+            "drive letter and work from that drive, or set MLFLOW_TRACKING_URI to a server."
+        )
+    return uri
+
+
+def short_artifact_root(folder: Path) -> str:
+    """The same for a database server, which limits its length. Escaped, 矿 would count as nine."""
+    root = re.sub(r"(%[89A-F].)+", lambda escaped: unquote(escaped[0]), artifact_root(folder))
+    if len(root) > internals.LONGEST_ARTIFACT_ROOT:
+        raise InputError(
+            f"the path {folder} is {len(root) - internals.LONGEST_ARTIFACT_ROOT} characters too "
+            "long for MLflow's database. Move the workspace, or use an MLflow server."
+        )
+    return root
 
 
 def create(database: Path) -> None:
     """Safe to race and to kill: the file takes its name only when it is complete."""
     from filelock import FileLock
 
+    root = artifact_root(database.parent)
     database.parent.mkdir(parents=True, exist_ok=True)
     draft = database.with_name(f"{database.name}.new")
     with FileLock(f"{database}.lock"), reporting_faults(str(database)):
         if exists(database):
             return
-        content = internals.new_database(database.parent.as_uri(), artifact_root(database.parent))
+        content = internals.new_database(database.parent.as_uri(), root)
         try:
             with draft.open("wb") as file:
                 file.write(content)
@@ -38,9 +60,19 @@ def create(database: Path) -> None:
             draft.unlink(missing_ok=True)
 
 
-def follow_move(database: Path) -> None:
-    """Points the absolute paths that MLflow stores at the folder where the file now lies."""
+def follow_move(database: Path) -> str | None:
+    """Points the absolute paths that MLflow stores at the folder where the file now lies.
+
+    A read-only copy cannot be mended. Then the URI of its old folder is returned.
+    """
     here = database.parent.as_uri()
     with reporting_faults(str(database)), closing(sqlite3.connect(database, timeout=60)) as opened:
-        if internals.home(opened) not in (None, here):
+        if (home := internals.home(opened)) in (None, here):
+            return None
+        try:
             internals.move_home(opened, here)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                return home
+            raise
+    return None

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
+# MLflow's column for a run's artifact URI holds 200 characters, and `/RUN_ID/artifacts` takes 43.
+LONGEST_ARTIFACT_ROOT = 157
 # A tag on MLflow's default experiment: the folder in which the stored paths were last right.
 _HOME = "minerisk.home"
 _PATH_COLUMNS = (
@@ -29,6 +31,13 @@ def artifacts(client: "MlflowClient", uri: str) -> "ArtifactRepository":
     from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
     return get_artifact_repository(uri, tracking_uri=client.tracking_uri)
+
+
+def retry_databases_briefly() -> None:
+    """MLflow has no setting for this, and would wait 100 s for a database that is down."""
+    from mlflow.store.db import utils
+
+    utils.MAX_RETRY_COUNT = 1
 
 
 def new_database(home: str, artifact_root: str) -> bytes:

@@ -20,7 +20,11 @@ _PLAIN = re.compile(r"[A-Za-z0-9_.\-]+")
 
 
 def runs_with(
-    client: "MlflowClient", status: str | None, tags: Mapping[str, str], limit: int | None = None
+    client: "MlflowClient",
+    status: str | None,
+    tags: Mapping[str, str],
+    limit: int | None = None,
+    with_deleted: bool = False,
 ) -> list["Run"]:
     """The runs that have this status and all these tags, newest first."""
     clauses = [f"attributes.status = '{status}'"] if status else []
@@ -28,7 +32,7 @@ def runs_with(
         f"tags.`{key}` = '{value}'" for key, value in tags.items() if _PLAIN.fullmatch(key + value)
     ]
     page_size = limit if limit and len(clauses) == len(tags) + bool(status) else 1000
-    runs = _search(client, " and ".join(clauses), page_size)
+    runs = _search(client, " and ".join(clauses), page_size, with_deleted)
     return list(islice((run for run in runs if tags.items() <= run.data.tags.items()), limit))
 
 
@@ -64,6 +68,12 @@ def local_path(file_uri: str) -> Path:
     return Path(url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path))
 
 
-def _search(client: "MlflowClient", condition: str, page_size: int) -> Iterator["Run"]:
-    experiments = [found.experiment_id for found in every_page(client.search_experiments)]
-    return every_page(partial(client.search_runs, experiments, condition, max_results=page_size))
+def _search(
+    client: "MlflowClient", condition: str, page_size: int, with_deleted: bool = False
+) -> Iterator["Run"]:
+    from mlflow.entities import ViewType
+
+    view = ViewType.ALL if with_deleted else ViewType.ACTIVE_ONLY
+    experiments = every_page(partial(client.search_experiments, view))
+    ids = [experiment.experiment_id for experiment in experiments]
+    return every_page(partial(client.search_runs, ids, condition, view, page_size))

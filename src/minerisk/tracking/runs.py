@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Literal
 from minerisk import __version__
 from minerisk.errors import InputError
 from minerisk.tracking import internals, queries
-from minerisk.tracking.connection import redact, reporting_faults
+from minerisk.tracking.connection import StoreError, redact, reporting_faults
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -52,10 +52,15 @@ class RunInfo:
     link: str
     """The run's page in the MLflow UI."""
     artifact_uri: str
+    deleted: bool = False
 
     @classmethod
     def from_mlflow(cls, run: "Run", ui_url: str) -> "RunInfo":
         info, tags = run.info, run.data.tags
+        if run.inputs and run.inputs.dataset_inputs:
+            # Tags can be deleted in the UI, and a run's input cannot.
+            table = run.inputs.dataset_inputs[0].dataset
+            tags = {"data_name": table.name, "data_md5": table.digest} | tags
         return cls(
             id=info.run_id,
             name=info.run_name,
@@ -69,6 +74,7 @@ class RunInfo:
             model_uri=f"runs:/{info.run_id}/{MODEL_FOLDER}" if MODEL in tags else None,
             link=f"{ui_url}/#/experiments/{info.experiment_id}/runs/{info.run_id}",
             artifact_uri=info.artifact_uri,
+            deleted=info.lifecycle_stage == "deleted",
         )
 
 
@@ -104,14 +110,13 @@ class ActiveRun:
     def log_dataset(self, name: str, source: "Source") -> None:
         """Records the table as the run's input. Its digest is the MD5 by which DVC knows it."""
         from mlflow.entities import Dataset, DatasetInput, InputTag
-        from mlflow.exceptions import MlflowException
 
-        dataset = Dataset(name, source.md5, "local", json.dumps({"uri": source.path}))
+        dataset = Dataset(storable(name), source.md5, "local", json.dumps({"uri": source.path}))
         context = InputTag("mlflow.data.context", "training")
         inputs = [DatasetInput(dataset, [context])]
         try:
             self._client.log_inputs(self.id, inputs)
-        except MlflowException:
+        except StoreError:
             # Two first runs on a table both insert it. The loser finds it there the second time.
             self._client.log_inputs(self.id, inputs)
 
@@ -159,7 +164,12 @@ def safe_name(name: str) -> str:
 
 
 def as_text(values: Mapping[str, object]) -> dict[str, str]:
-    return {safe_name(name): redact(str(value)) for name, value in values.items()}
+    return {safe_name(name): storable(str(value)) for name, value in values.items()}
+
+
+def storable(text: str) -> str:
+    """The text without credentials, and with an escape for any byte that is not UTF-8."""
+    return redact(text).encode(errors="backslashreplace").decode()
 
 
 def provenance(workspace: Path) -> dict[str, str]:

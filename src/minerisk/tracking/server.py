@@ -17,6 +17,7 @@ from pathlib import Path
 import psutil
 
 from minerisk.errors import InputError
+from minerisk.tracking import queries
 from minerisk.tracking.connection import QUIET, StoreError, redact
 from minerisk.tracking.database import artifact_root
 from minerisk.tracking.store import Store
@@ -54,6 +55,13 @@ def ui_server(store: Store, port: int = 0) -> AbstractContextManager[Server]:
     uri, root = store.client.tracking_uri, artifact_root(store.database.parent)
     arguments = ["server", "--backend-store-uri", uri, "--default-artifact-root", root]
     return mlflow_server([*arguments, "--no-serve-artifacts"], port)
+
+
+def runs_page(store: Store) -> str:
+    """The page of the newest run's experiment. The UI's own first page is about language models."""
+    newest = queries.runs_with(store.client, None, {}, limit=1)
+    experiment = newest[0].info.experiment_id if newest else "0"
+    return f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
 
 
 def model_server(store: Store, model_uri: str, port: int = 0) -> AbstractContextManager[Server]:

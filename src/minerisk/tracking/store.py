@@ -14,7 +14,16 @@ from minerisk.tracking import catalogue, internals, liveness, queries
 from minerisk.tracking import database as embedded
 from minerisk.tracking.connection import StoreError, connect, keep_quiet, redact, reporting_faults
 from minerisk.tracking.lock import server_lock
-from minerisk.tracking.runs import KIND, PARENT, ActiveRun, Kind, RunInfo, as_text, provenance
+from minerisk.tracking.runs import (
+    KIND,
+    PARENT,
+    ActiveRun,
+    Kind,
+    RunInfo,
+    as_text,
+    provenance,
+    storable,
+)
 from minerisk.workspace import find_workspace
 
 if TYPE_CHECKING:
@@ -27,13 +36,34 @@ UI_PORT = 5000
 
 
 class Store:
-    """Cheap to open and to pickle: MLflow is imported and connected on first use."""
+    """A workspace's runs and models. `Store.open` gives one.
+
+    It is cheap to open and to pickle: MLflow is imported and connected on first use.
+
+    Attributes
+    ----------
+    workspace : Path
+    database : Path or None
+        The SQLite file, or None if the store is a server.
+
+    Examples
+    --------
+    >>> import contextlib, tempfile
+    >>> scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    >>> with contextlib.chdir(scratch.name):
+    ...     store = Store.open()
+    >>> with store.start_run("outburst", "svm", "train") as run:
+    ...     run.log_metrics({"accuracy": 0.9})
+    >>> store.latest_run("train").metrics
+    {'accuracy': 0.9}
+    >>> scratch.cleanup()
+    """
 
     def __init__(self, workspace: Path, database: Path | None, address: str = "") -> None:
         self.workspace = workspace
         self.database = database
-        """The SQLite file, or None if the store is a server."""
         self._address = address
+        self._old_home = embedded.follow_move(database) if database else None
 
     @classmethod
     def open(cls, *, create: bool = True) -> "Store":
@@ -43,7 +73,9 @@ class Store:
         database = _database_at(address) if address else workspace / "mlruns" / "mlflow.db"
         if database is None:
             return cls(workspace, None, address.replace(" ", "%20"))
-        database = database.resolve()
+        # Resolving would turn a mapped drive into a network path, which MLflow cannot use.
+        real = database.resolve()
+        database = database.absolute() if real.drive.startswith("\\\\") else real
         if not embedded.exists(database):
             if not create:
                 raise InputError(
@@ -51,7 +83,6 @@ class Store:
                     "first, or change to the workspace that holds your runs."
                 )
             embedded.create(database)
-        embedded.follow_move(database)
         return cls(workspace, database)
 
     def __getstate__(self) -> dict[str, object]:
@@ -97,7 +128,7 @@ class Store:
         experiment_id = self.experiment_id(experiment)
         labels = provenance(self.workspace) | liveness.owner_tags() | as_text(tags or {})
         labels |= {KIND: kind} | ({PARENT: parent} if parent else {})
-        created = self.client.create_run(experiment_id, tags=labels, run_name=redact(name)[:250])
+        created = self.client.create_run(experiment_id, tags=labels, run_name=storable(name)[:250])
         run = ActiveRun(self.client, RunInfo.from_mlflow(created, self.ui_url))
         try:
             with liveness.beating(run.set_tags):
@@ -123,11 +154,12 @@ class Store:
         parent: str | None = None,
         tags: Mapping[str, str] | None = None,
         limit: int | None = None,
+        with_deleted: bool = False,
     ) -> list[RunInfo]:
         """The FINISHED runs that match everything given, in any experiment, newest first."""
         wanted = as_text(tags or {}) | ({KIND: kind} if kind else {})
         wanted |= {PARENT: parent} if parent else {}
-        found = queries.runs_with(self.client, "FINISHED", wanted, limit)
+        found = queries.runs_with(self.client, "FINISHED", wanted, limit, with_deleted)
         return [RunInfo.from_mlflow(run, self.ui_url) for run in found]
 
     def latest_run(self, kind: Kind, *, finished: bool = True) -> RunInfo | None:
@@ -165,12 +197,18 @@ class Store:
     def _fetch(self, root: str, path: str, scratch: Path) -> Path:
         """An artifact on this machine's disk: where it lies, or else downloaded into `scratch`."""
         if root.startswith("file:"):
-            return queries.local_path(root) / path
+            return queries.local_path(self._as_moved(root)) / path
         with reporting_faults(self.uri):
             return Path(self.artifacts(root).download_artifacts(path, str(scratch)))
 
     def artifacts(self, uri: str) -> "ArtifactRepository":
-        return internals.artifacts(self.client, uri)
+        return internals.artifacts(self.client, self._as_moved(uri))
+
+    def _as_moved(self, uri: str) -> str:
+        """In a read-only copy, the stored URIs still name the original."""
+        if self.database and self._old_home and uri.startswith(f"{self._old_home}/"):
+            return self.database.parent.as_uri() + uri.removeprefix(self._old_home)
+        return uri
 
     def only_champion(self) -> str:
         """The URI of the one champion. InputError, with the choices, if there is not just one."""
@@ -204,19 +242,25 @@ class Store:
         return self._address.startswith("http")
 
     def experiment_id(self, name: str) -> str:
+        """It is created if need be. An experiment that cannot take runs gives way to a new one."""
         from mlflow.exceptions import MlflowException
 
+        name = storable(name)
+        is_database_server = not (self.database or self._is_http)
+        # Asked for at once, so that a place where MLflow cannot write is always refused.
+        root = embedded.artifact_root(self.database.parent) if self.database else None
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
-            folder = self.database.parent if self.database else self.workspace / "mlruns"
+            if is_database_server:
+                root = embedded.short_artifact_root(self.workspace / "mlruns")
             try:
-                root = None if self._is_http else embedded.artifact_root(folder)
                 return self.client.create_experiment(name, root)
             except MlflowException:
                 # Another process may have created it meanwhile.
                 if (experiment := self.client.get_experiment_by_name(name)) is None:
                     raise
-        if experiment.lifecycle_stage == "deleted":
+        too_long = len(experiment.artifact_location) > internals.LONGEST_ARTIFACT_ROOT
+        if experiment.lifecycle_stage == "deleted" or (is_database_server and too_long):
             return self.experiment_id(f"{name} (new)")
         return experiment.experiment_id
 

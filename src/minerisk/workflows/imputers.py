@@ -10,9 +10,11 @@ import pandas as pd
 from tqdm import tqdm
 
 from minerisk.arrays import Floats
-from minerisk.config.compose import Config, check_keys, require_section, section
+from minerisk.config.compose import Config
 from minerisk.config.recipe import build_step
+from minerisk.config.schema import ImputersConfig
 from minerisk.impute.benchmark import ImputerComparison, compare_imputers
+from minerisk.keys import checked
 from minerisk.prose import quoted
 from minerisk.recipes.preparation import CategoryEncoder
 from minerisk.reports.imputers import write_imputer_report
@@ -51,10 +53,8 @@ class ImputerRun:
 
 def benchmark_imputers(config: Config) -> ImputerRun:
     """Nothing is written or logged until the comparison has succeeded."""
-    check_keys(config, [*_SETTINGS, "data", "imputers", "output", "overwrite", "choices"])
-    spec = section(DataSpec, config["data"], "data")
-    nodes = config.get("imputers") or {}
-    require_section(nodes, "imputers")
+    keys = checked(ImputersConfig, config)
+    spec, nodes = keys.data, keys.imputers
     imputers = {name: build_step(node, f"imputers.{name}") for name, node in nodes.items() if node}
     output = run_output(config, FILES)
     table = load_table(spec)
@@ -65,7 +65,7 @@ def benchmark_imputers(config: Config) -> ImputerRun:
         matrix,
         numeric,
         imputers,
-        **{key: config[key] for key in _SETTINGS},
+        **{key: getattr(keys, key) for key in _SETTINGS},
         progress=partial(tqdm, desc="hiding cells", leave=False, disable=None),
     )
 
