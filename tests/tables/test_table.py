@@ -237,7 +237,6 @@ def test_a_minus_beside_a_plus_is_a_label(saved):
         ("", "is empty"),
         ("\n , \n", "is empty"),
         (HEADER, "no rows of data"),
-        (ROWS, "no header"),
         (CLEAN[:-12], "row 5 has 2 cells.*cut short"),
         (CLEAN[:-18], "row 5 has 1 cell.*cut short"),
         (CLEAN.replace("8.25", "8,25"), "row 3 has 5 cells"),

@@ -2,6 +2,7 @@ import datetime
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from minerisk.errors import InputError
 from minerisk.tables import read_cells, read_table
@@ -87,3 +88,37 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_it_fills_memory(tmp_pa
     workbook.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="stray cell"):
         read_table(tmp_path / "far.xlsx")
+
+
+def test_an_empty_sheet_is_named(book):
+    with pytest.raises(InputError, match="sheet 'spare' is empty"):
+        read_table(book(log=DATA, spare=[]), sheet=2)
+
+
+def test_a_per_cent_is_read_as_it_is_shown(files):
+    table = read_table(files / "percent_mixed.xlsx")
+    assert table.frame["CH4(%)"][[1, 20]].tolist() == [0.84, 0.21]
+    assert table.notices[0].facts["n"] == 10
+
+
+def test_hidden_rows_are_read_and_named(files):
+    table = read_table(files / "hidden_rows.xlsx")
+    assert len(table.frame) == 30
+    assert table.notices[0].facts["rows"] == list(range(6, 16))
+
+
+def test_a_formula_without_a_stored_value_is_named(book):
+    rows = [[*DATA[0], "ratio"], *([*row, "=B2/C2"] for row in DATA[1:])]
+    with pytest.raises(InputError, match=r"(?s)3 cells.*row 2, column 'ratio'.*save it"):
+        read_table(book(notes=[["Read me"]], log=rows))
+
+
+def test_the_zero_that_a_program_stores_for_a_formula_is_no_value(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for number, row in enumerate(DATA):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("B3", "=2+0.5", value=2.5)
+        sheet.write_formula("B4", "=3+0.5")
+    with pytest.raises(InputError, match=r"(?s)1 cell.*row 4, column 'gas'"):
+        read_table(tmp_path / "t.xlsx")

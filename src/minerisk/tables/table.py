@@ -87,9 +87,21 @@ def read_table(
     **typing
         `text`, `numeric`, `used`, `unused`, `bad_cells` and `keep_codes`: see `table_of`.
     """
-    check_reading_options(header_row, decimal, typing.get("bad_cells", "error"))
-    opened = open_sheet(path, sheet, encoding, _MARKS.get(decimal or ""))
-    return type_table(lay_out(opened, header_row), decimal=decimal, **typing)
+    return type_table(
+        read_layout(path, sheet, encoding, header_row, decimal), decimal=decimal, **typing
+    )
+
+
+def read_layout(
+    path: str | PathLike[str],
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    header_row: int | str | None = None,
+    decimal: str | None = None,
+) -> Layout:
+    """The first half of `read_table`: named columns of cells, which `type_table` then reads."""
+    check_reading_options(header_row, decimal, "error")
+    return lay_out(open_sheet(path, sheet, encoding, _MARKS.get(decimal or "")), header_row)
 
 
 def table_of(frame: pd.DataFrame, **typing: Any) -> Table:
@@ -112,7 +124,6 @@ def table_of(frame: pd.DataFrame, **typing: Any) -> Table:
     >>> table_of(pd.DataFrame({"depth": ["612m", "600~620", None]})).frame["depth"].tolist()
     [612.0, 610.0, nan]
     """
-    check_reading_options(None, typing.get("decimal"), typing.get("bad_cells", "error"))
     names = match_columns(frame.columns, frame.columns, "The DataFrame")
     cells = {name: arrow_column(own) for name, (_, own) in zip(names, frame.items(), strict=True)}
     source = Source("the DataFrame", "")
@@ -135,21 +146,23 @@ def type_table(
     keep_codes: bool = False,
     refuse: bool = True,
 ) -> Table:
-    """As `table_of`. Unless it may `refuse` them, unreadable cells are only kept in `readings`."""
+    """As `table_of`. Unless it may `refuse` them, unreadable cells are named in a notice."""
 
     def present(names: Iterable[object]) -> set[str]:
         found = (find_column(name, list(layout.columns)) for name in names if name is not None)
         return set(filter(None, found))
 
+    check_reading_options(None, decimal, bad_cells)
     numerics = present(numeric)
     needed = (numerics or set(layout.columns)) if used is None else present(used)
     columns = Columns(layout.columns, layout.row_numbers, layout.source.path)
     columns.read(present(text), numerics, needed - present(unused), _MARKS.get(decimal or ""))
-    if refuse:
-        columns.refuse_unreadable(as_gaps=bad_cells == "missing")
+    faults = [*layout.faults, *columns.faults(as_gaps=bad_cells == "missing")]
+    if faults and refuse:
+        raise InputError(faults[0])
     if not keep_codes:
         columns.blank_no_data()
-    notices = (*layout.notices, *columns.notices)
+    notices = (*layout.notices, *columns.notices, *faults[len(layout.faults) :])
     return Table(
         columns.frame(), layout.source, layout.row_numbers, notices, layout.columns, columns.numbers
     )

@@ -1,6 +1,7 @@
 """Deciding which columns hold numbers, dates or labels, and naming the cells that do not fit."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 
 from minerisk.arrays import Ints
-from minerisk.errors import InputError
 from minerisk.notices import Notice
 from minerisk.prose import counted, in_lines
 from minerisk.tables.cells.dates import looks_like_dates, read_dates, serial_dates
@@ -59,11 +59,11 @@ class Columns:
             for kind, places in self.numbers[name].notations.items():
                 self._note(kind, name, places)
 
-    def refuse_unreadable(self, as_gaps: bool) -> None:
-        """Stop at cells without a value. Even `as_gaps` lets no censored cell pass for a gap."""
+    def faults(self, as_gaps: bool) -> Iterator[str]:
+        """Name the cells without a value. Even `as_gaps` lets no censored cell pass for a gap."""
         for name, numbers in self.numbers.items():
             if (index := numbers.ambiguous) is not None:
-                raise InputError(
+                yield (
                     f"{self.path}: '{self._cell(name, index)}' in row {self.row_numbers[index]}, "
                     f"column '{name}' could have decimals or thousands. Name the decimal mark with "
                     f"{option('decimal', 'point')} or {option('decimal', 'comma')}."
@@ -72,7 +72,8 @@ class Columns:
         if as_gaps:
             for name, places in wrong.items():
                 self._note("unreadable", name, places)
-                wrong[name] = places[matches(in_ascii(self.cells[name].take(places)), CENSORED)]
+                texts = in_ascii(as_text(self.cells[name].take(places)))
+                wrong[name] = places[matches(texts, CENSORED)]
         if not (total := sum(map(len, wrong.values()))):
             return
         first = sorted((index, name) for name in wrong for index in wrong[name][:20])[:20]
@@ -86,7 +87,7 @@ class Columns:
             for pattern, remedy in _REMEDIES.items()
             if any(re.search(pattern, cell.strip()) for cell in shown)
         ] or [f"If nothing was measured, read them as gaps with {option('bad_cells', 'missing')}."]
-        raise InputError(
+        yield (
             f"{self.path} has {counted(total, 'cell')} that cannot be read as a number:"
             f"{in_lines(lines, total)}\nWrite each as a plain number. {' '.join(remedies)}"
         )

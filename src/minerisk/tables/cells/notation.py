@@ -32,7 +32,9 @@ MEASUREMENT = (
 CENSORED = rf"(?i){BELOW}|{ABOVE}|超|爆表|[微痕]量|^(over|off|exceed|trace|o\.?l\b|n\.?d\b)"
 """A cell that says "much" or "little", which a gap would not."""
 
-_NOT_DETECTED = r"未检出|未检测[到出]|低于检[出测]限|not detected|undetected|bdl|< ?(lod|m?dl)"
+NOT_DETECTED = (
+    r"(?i)^(未检出|未检测[到出]|低于检[出测]限|not detected|undetected|bdl|< ?(lod|m?dl))$"
+)
 _GAS = r"(?<![a-z])(co2?|c\d?h\d+|h2s?|so2|no[2x]|ppm)(?![a-z])|conc|浓度|[烷烯炔]|氧化|硫化"
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 _SYMBOLS = {"米": "m", "毫米": "mm", "厘米": "cm", "吨": "t", "天": "d", "day": "d", "days": "d"}
@@ -44,8 +46,7 @@ def is_measurement(text: str) -> bool:
 
 def not_detected(column: str) -> str:
     """The pattern of such cells. ND is one only for a gas: elsewhere it may mean "no data"."""
-    short = r"|n\.?d\.?" if re.search(_GAS, label_key(column)) else ""
-    return f"(?i)^({_NOT_DETECTED}{short})$"
+    return NOT_DETECTED + (r"|^n\.?d\.?$" if re.search(_GAS, column.lower()) else "")
 
 
 def roman_value(numeral: str) -> int | None:

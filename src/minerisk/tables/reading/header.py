@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from statistics import mode
 
 from minerisk.errors import InputError
 from minerisk.tables.cells.dates import DATE
-from minerisk.tables.cells.notation import UNITS, is_measurement
+from minerisk.tables.cells.notation import NOT_DETECTED, UNITS, is_measurement
 from minerisk.tables.cells.text import cell_text, is_gap
 from minerisk.tables.names import option, tidy
-from minerisk.tables.reading.sheet import TOP_ROWS, Sheet, check_size
+from minerisk.tables.reading.sheet import TOP_ROWS, Sheet
 
 _TYPES = (
     r"(var)?char|decimal|numeric|number|(big|tiny)?int(eger)?|float|double|text|string|date(time)?"
@@ -24,35 +25,50 @@ class Header:
     names: list[str]
     """One for each cell of the header row; "" where it is empty."""
     row: int
-    """From 1."""
+    """From 1, or 0 if the table has no header."""
     last_row: int
     """The data start below this row, which may hold units."""
 
 
 def find_header(sheet: Sheet, header_row: int | str | None) -> Header:
-    path = sheet.source.path
+    path = sheet.source.label
     if sheet.names is not None:
         return Header(list(map(tidy, sheet.names)), 1, 1)
-    if isinstance(header_row, str):
-        return Header([], 0, 0)
-    rows = sheet.rows(TOP_ROWS + (header_row or 0))
-    check_size(path, 1, max(map(len, rows), default=0))
+    rows = sheet.rows(TOP_ROWS + (header_row if isinstance(header_row, int) else 0))
     top = [[tidy(cell_text(cell)) for cell in row] for row in rows]
     if not any(map(any, top)):
-        raise InputError(f"{path} is empty. Export the table again.")
+        raise InputError(f"{path} is empty.")
+    if isinstance(header_row, str):
+        return _lettered(top)
     if header_row is not None and not any(map(any, top[header_row - 1 : header_row])):
-        raise InputError(f"{path} has nothing in row {header_row}. Check {_REMEDY}.")
+        raise InputError(
+            f"{path} has nothing in row {header_row}. Check {option('header_row', 'N')}."
+        )
 
     kinds = [[_kind(cell) for cell in row] for row in top]
     numeric = _numeric_columns(kinds[header_row or 0 :])
     start = _first_data_row(kinds, numeric, header_row or 0)
     worded = [i for i in range(start) if _share(kinds[i], numeric, "word") > 0]
+    # A row of words is data, and no row of units, if it has a label that the data below repeat.
+    data = [row for row, own in zip(top[start:], kinds[start:], strict=True) if "number" in own]
+    labels = {
+        (j, cell)
+        for row in data
+        for j, cell in enumerate(row)
+        if j not in numeric and not is_gap(cell)
+    }
+    while worded[-2:] == [start - 2, start - 1] and labels & set(enumerate(top[start - 1])):
+        start = worded.pop()
     if header_row is not None:
         index, names = header_row - 1, top[header_row - 1]
     elif worded:
         index, names = _choose(top, worded, kinds[start:])
+    elif numeric and (start == len(top) or not _share(kinds[start], numeric, "word")):
+        return _lettered(top)
     else:
-        index = _plain_header(kinds, numeric, start, path)
+        # In a table without numbers, the first row that is about as full as any.
+        widest = max(map(_filled, kinds))
+        index = next(index for index, row in enumerate(kinds) if 2 * _filled(row) > widest)
         names = top[index]
     last = index
     while last + 1 in worded and (header_row is None or _is_annotation(top[last + 1])):
@@ -63,13 +79,18 @@ def find_header(sheet: Sheet, header_row: int | str | None) -> Header:
     return Header(names, index + 1, last + 1)
 
 
-_REMEDY = option("header_row", "N")
+def _lettered(top: list[list[str]]) -> Header:
+    """No header: the columns are named as a spreadsheet names them."""
+    from xlsxwriter.utility import xl_col_to_name
+
+    return Header([xl_col_to_name(place) for place in range(mode(map(len, top)))], 0, 0)
 
 
 def _kind(cell: str) -> str:
     if is_gap(cell):
         return "gap" if cell else "empty"
-    return "number" if is_measurement(cell) or re.match(DATE, cell) else "word"
+    read = is_measurement(cell) or re.match(DATE, cell) or re.match(NOT_DETECTED, cell)
+    return "number" if read else "word"
 
 
 def _numeric_columns(kinds: list[list[str]]) -> list[int]:
@@ -143,14 +164,3 @@ def _choose(
                 names[column] = f"{group} {names[column]}".strip()
             names[column] = names[column] or above
     return index, names
-
-
-def _plain_header(kinds: list[list[str]], numeric: list[int], start: int, path: str) -> int:
-    """In a table without numbers, the first row that is about as full as any."""
-    if numeric and (start == len(kinds) or _share(kinds[start], numeric, "word") == 0):
-        raise InputError(
-            f"{path} seems to have no header: row {min(start + 1, len(kinds))} already holds "
-            f"numbers. Add a row of column names, or name that row with {_REMEDY}."
-        )
-    widest = max(map(_filled, kinds))
-    return next(index for index, row in enumerate(kinds) if 2 * _filled(row) > widest)

@@ -2,9 +2,12 @@
 
 import io
 import zipfile
+import zlib
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
     CalamineError,
@@ -17,10 +20,12 @@ from python_calamine import (
 )
 
 from minerisk.errors import InputError
+from minerisk.notices import Notice
 from minerisk.prose import quoted
 from minerisk.tables.cells.text import Cell, column_of
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import label_key, option
+from minerisk.tables.reading.markup import show_as_excel_does
 from minerisk.tables.reading.sheet import (
     MAX_BYTES,
     MAX_CELLS,
@@ -32,14 +37,20 @@ from minerisk.tables.reading.sheet import (
 
 
 def read_workbook(data: bytes, source: Source, decimal: str | None) -> Sheet:
-    path = source.path
+    path, notices = source.path, []
     try:
-        merges = _may_have_merges(data, path)
+        archive = _unzip(data, path) if data.startswith(b"PK") else None
+        merges = archive is None or _may_have_merges(archive)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet, others = _choose_sheet(book, source, merges)
+        cells: list[list[Any]] = sheet.to_python(
+            skip_empty_area=False, preserve_errors=True, empty_as_none=True
+        )
+        if archive and "xl/workbook.xml" in archive.namelist():
+            notices = show_as_excel_does(cells, archive, sheet.name)
     except PasswordError:
         raise InputError(f"{path} has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+    except (CalamineError, zipfile.BadZipFile, OSError, ParseError, zlib.error) as error:
         if "limit exceeded" in str(error):
             raise InputError(
                 f"{path} has a sheet that spans over {MAX_CELLS:,} cells. Clear any stray cell "
@@ -48,9 +59,6 @@ def read_workbook(data: bytes, source: Source, decimal: str | None) -> Sheet:
         raise InputError(
             f"{path} is damaged, cut short or not a workbook ({error}). Save or copy it again."
         ) from None
-    cells: list[list[Any]] = sheet.to_python(
-        skip_empty_area=False, preserve_errors=True, empty_as_none=True
-    )
     if merges:
         _fill_merged(cells, sheet)
 
@@ -58,15 +66,11 @@ def read_workbook(data: bytes, source: Source, decimal: str | None) -> Sheet:
         return [["" if cell is None else _plain(cell) for cell in row] for row in cells[:count]]
 
     def body(skip: int) -> Body:
-        columns = list(zip(*cells[skip:], strict=True))
-        return Body([column_of(column, decimal) for column in columns])
+        return Body([column_of(column, decimal) for column in zip_longest(*cells[skip:])])
 
-    notices = (
-        f"Read sheet '{sheet.name}'. To read {quoted(others)}, set {option('sheet', 'NAME')}.",
-    )
-    return Sheet(
-        replace(source, sheet=sheet.name, encoding=None), rows, body, notices if others else ()
-    )
+    if others:
+        notices.insert(0, Notice("reading.sheet", sheet=sheet.name, others=others))
+    return Sheet(replace(source, sheet=sheet.name, encoding=None), rows, body, tuple(notices))
 
 
 def visible_sheets(path: str) -> list[str]:
@@ -79,18 +83,20 @@ def _visible(book: CalamineWorkbook) -> list[str]:
     return [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
 
 
-def _may_have_merges(data: bytes, path: str) -> bool:
+def _unzip(data: bytes, path: str) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if (size := sum(member.file_size for member in archive.infolist())) > MAX_BYTES:
+        raise InputError(
+            f"{path} unpacks to {size // 2**20:,} MB, and the limit is "
+            f"{MAX_BYTES // 2**20:,} MB. Save the one sheet as CSV."
+        )
+    return archive
+
+
+def _may_have_merges(archive: zipfile.ZipFile) -> bool:
     """Listing merged cells parses a sheet twice, and a search of its bytes is far quicker."""
-    if not data.startswith(b"PK"):
-        return True
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if (size := sum(member.file_size for member in archive.infolist())) > MAX_BYTES:
-            raise InputError(
-                f"{path} unpacks to {size // 2**20:,} MB, and the limit is "
-                f"{MAX_BYTES // 2**20:,} MB. Save the one sheet as CSV."
-            )
-        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-        return any(name.endswith(".bin") or b"mergeCell" in archive.read(name) for name in sheets)
+    sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+    return any(name.endswith(".bin") or b"mergeCell" in archive.read(name) for name in sheets)
 
 
 def _choose_sheet(

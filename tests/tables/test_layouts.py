@@ -1,0 +1,70 @@
+"""Files without a header, aligned by spaces, or with statistics at the foot. All are synthetic."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from minerisk.tables import read_table
+
+
+def test_columns_aligned_by_spaces_are_columns(files, saved):
+    frame = read_table(files / "aligned.txt").frame
+    assert list(frame) == ["id", "mine", "depth", "width", "failed"]
+    assert frame.iloc[0].tolist() == [1, "North", 117, 19.2, 0]
+    text = 'mine name   gas content\nNorth wing  4.5\n"East  2"   6.5\nWest        7\n'
+    assert read_table(saved(text)).frame.to_dict("list") == {
+        "mine name": ["North wing", "East  2", "West"],
+        "gas content": [4.5, 6.5, 7],
+    }
+
+
+def test_without_a_header_the_first_row_is_data(files):
+    table = read_table(files / "aligned_noheader.dat")
+    assert list(table.frame) == list("ABCDE") and len(table.frame) == 12
+    assert table.frame.iloc[0].tolist() == [1, "North", 193, 15.3, 0]
+    assert table.notices[0].kind == "reading.no_header"
+
+
+def test_a_workbook_may_have_no_header(tmp_path):
+    values = np.random.default_rng(0).random((9, 28)).round(3)
+    pd.DataFrame(values).to_excel(tmp_path / "t.xlsx", header=False, index=False)
+    frame = read_table(tmp_path / "t.xlsx").frame
+    assert list(frame)[-3:] == ["Z", "AA", "AB"]
+    np.testing.assert_array_equal(frame, values)
+
+
+def test_a_table_of_words_can_be_told_that_it_has_no_header(saved):
+    table = read_table(saved("shale,low\nsand,high\n"), header_row="none")
+    assert table.frame["A"].tolist() == ["shale", "sand"]
+    assert table.row_numbers.tolist() == [1, 2]
+
+
+def test_unlabelled_statistics_at_the_foot_are_left_out(files):
+    table = read_table(files / "summary_rows.csv")
+    assert len(table.frame) == 20
+    assert table.notices[0].facts["rows"] == [23, 24, 25, 26]
+
+
+def test_statistics_need_no_blank_row_above_them_nor_a_header_of_one_row(saved):
+    data = pd.DataFrame(np.random.default_rng(0).gamma(3, 9, (30, 3)).round(1))
+    rows = pd.concat([data, data.agg(["min", "max", "mean", "std"]).round(2)])
+    header = "Input,,Output\nHole,Charge,Flyrock\n(mm),(kg),(m)\n"
+    frame = read_table(saved(header + rows.to_csv(header=False, index=False))).frame
+    assert list(frame) == ["Hole", "Charge", "Flyrock"]
+    np.testing.assert_array_equal(frame, data)
+
+
+@pytest.mark.parametrize("last", ["2,20,5", "3,30,8", "\n2.5,11,7"])
+def test_a_true_last_row_stays_though_it_equals_a_statistic_or_stands_apart(saved, last):
+    text = f"a,b,y\n1,10,2\n3,10,4\n1,30,6\n3,30,8\n2,20,5\n{last}\n"
+    assert len(read_table(saved(text)).frame) == 6
+
+
+@pytest.mark.parametrize("cell", ["未检出", "low"])
+def test_a_first_row_of_words_is_not_taken_for_units(saved, cell):
+    text = f"face,CO\nEast,{cell}\nEast,4\nWest,7\nWest,9\n"
+    assert read_table(saved(text), used=()).cells["CO"].tolist() == [cell, "4", "7", "9"]
+
+
+def test_a_header_with_a_tag_is_no_web_page(saved):
+    assert list(read_table(saved("<b>x</b>,y\n1,2\n3,4\n")).frame) == ["<b>x</b>", "y"]
