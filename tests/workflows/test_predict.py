@@ -16,7 +16,7 @@ import pytest
 
 from minerisk.cli.main import main
 from minerisk.tracking import Store
-from minerisk.tracking.server import model_server
+from tests.serving import model_server
 
 CHAMPION = "models:/突出@champion"
 ROWS = pd.DataFrame(
@@ -151,7 +151,7 @@ def test_a_workbook_holds_what_standard_output_shows(rows, predict):
 def test_the_input_is_never_overwritten(rows, refusal, spelling):
     before = rows.read_bytes()
     os.link(rows, rows.with_name("link.csv"))
-    assert "is the input file" in refusal(rows, "-o", rows.parent / spelling)
+    assert "which is an input" in refusal(rows, "-o", rows.parent / spelling)
     assert rows.read_bytes() == before
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from minerisk.cli.reading import add_reading_flags, reading_options
 
@@ -26,21 +25,57 @@ def run(argv: list[str]) -> None:
         metavar="FILE",
         help="a .csv, .tsv or .xlsx file to write (default: CSV on standard output)",
     )
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace the output even if it is not an earlier result of minerisk's",
+    )
+    parser.add_argument(
+        "--limits",
+        metavar="FILE",
+        help="critical values that add to the model's or tighten them: a table with the columns "
+        "indicator, at_or_above and at_or_below",
+    )
+    parser.add_argument(
+        "--rename",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="THIS=THAT",
+        help="read the file's column THIS as the model's THAT; repeat it for each column",
+    )
     parser.add_argument("--explain", action="store_true", help="add what drove each prediction")
     add_reading_flags(parser)
     arguments = parser.parse_args(argv)
 
-    from minerisk.tables import write_csv, write_table
-    from minerisk.workflows.predict import check_output, open_model, predict_file
+    from minerisk.notices import Notice
+    from minerisk.tables.writing import TableFile, write_csv
+    from minerisk.workflows.predict import open_model, predict_file
 
+    output = None
     if arguments.output:
-        check_output(arguments.output, arguments.file)
-    model = open_model(arguments.model)
+        inputs = filter(None, [arguments.file, arguments.limits])
+        output = TableFile(arguments.output, inputs=list(inputs), overwrite=arguments.overwrite)
     result = predict_file(
-        model, arguments.file, explain=arguments.explain, **reading_options(arguments)
+        open_model(arguments.model),
+        arguments.file,
+        explain=arguments.explain,
+        limits=arguments.limits,
+        rename=dict(arguments.rename),
+        **reading_options(arguments),
     )
-    if arguments.output:
-        write_table(result, Path(arguments.output).expanduser())
+    if output:
+        output.write(result.frame, numeric=result.numeric)
         print(f"Wrote {arguments.output}.", file=sys.stderr)
     else:
-        write_csv(result, sys.stdout)
+        write_csv(result.frame, sys.stdout)
+        sys.stdout.flush()
+    if result.verdicts:
+        print(Notice("reading.verdicts", **result.verdicts), file=sys.stderr)
+
+
+def _pair(words: str) -> tuple[str, str]:
+    old, _, new = words.partition("=")
+    if not (old and new):
+        raise argparse.ArgumentTypeError(f"write it as 'Smax=S(kg/m)'; got {words!r}")
+    return old.strip(), new.strip()

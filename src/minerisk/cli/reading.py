@@ -8,7 +8,9 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     flags = parser.add_argument_group("reading the file (each is found by itself unless given)")
     flags.add_argument("--sheet", metavar="NAME", help="a workbook's sheet, by name or from 1")
     flags.add_argument("--encoding", metavar="NAME", help="a text file's encoding, such as gbk")
-    flags.add_argument("--header-row", type=int, metavar="N", help="the row of names, from 1")
+    flags.add_argument(
+        "--header-row", type=_row, metavar="N", help="the row of names, from 1, or none"
+    )
     flags.add_argument("--decimal", metavar="{point,comma}", help="the decimal mark")
     flags.add_argument(
         "--bad-cells",
@@ -16,6 +18,10 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         default="error",
         help="stop at a cell that is not a number (the default), or read it as a gap",
     )
+
+
+def _row(word: str) -> int | str:
+    return int(word) if word.isdecimal() else word.lower()
 
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:

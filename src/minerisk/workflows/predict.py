@@ -1,6 +1,8 @@
 """Predicting the rows of a user's file with a stored model."""
 
 import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,14 +10,27 @@ from typing import Any
 import pandas as pd
 
 from minerisk.errors import InputError
+from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model, holds_model, load_model
-from minerisk.prose import counted
-from minerisk.tables import Table, match_columns, read_table
+from minerisk.tables import Table, match_columns
 from minerisk.tables.cells.dates import looks_like_dates
+from minerisk.tables.reading.layout import Layout
+from minerisk.tables.table import read_layout, type_table
+from minerisk.tables.verdicts import VERDICTS
 from minerisk.tracking import Store
 from minerisk.tracking.catalogue import only_champion
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    frame: pd.DataFrame
+    """The file's columns as they were typed, followed by the model's."""
+    numeric: list[str]
+    """Those of the file's columns that were read as numbers."""
+    verdicts: dict[str, int] | None
+    """The number of rows with each verdict, if the model gives them."""
 
 
 def open_model(reference: str | None = None) -> Model:
@@ -30,43 +45,77 @@ def open_model(reference: str | None = None) -> Model:
 
 
 def predict_file(
-    model: Model, path: str | Path, *, explain: bool = False, **reading: Any
-) -> pd.DataFrame:
-    """The file's columns as they were typed, followed by the model's. See `read_table`."""
-    table = _read_inputs(model, path, reading)
+    model: Model,
+    path: str | Path,
+    *,
+    explain: bool = False,
+    limits: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    bad_cells: str = "error",
+    **reading: Any,
+) -> Predictions:
+    """Predict each row of a file.
+
+    Parameters
+    ----------
+    explain : bool
+        Add what drove each prediction.
+    limits : path, optional
+        Critical values, which add to the model's own or tighten them.
+    rename : dict, optional
+        From the file's name for a column to the model's.
+    bad_cells, **reading
+        As for `read_table`.
+    """
+    layout = read_layout(path, **reading)
+    typed_names = list(layout.columns)
+    layout = _renamed(layout, rename or {})
+    if limits is not None:
+        model = model.with_limits(limits, list(layout.columns))
+    table = _read_inputs(model, layout, decimal=reading.get("decimal"), bad_cells=bad_cells)
     for notice in table.notices:
         logger.info(notice)
     answers = model.predict_table(table.with_ranges, explain=explain)
     if skipped := int(answers["prediction"].isna().sum()):
-        logger.warning(
-            "No prediction for %s; the output gives the reason.", counted(skipped, "row")
-        )
-    return pd.concat([_out_of_the_way(table.cells, answers.columns), answers], axis="columns")
-
-
-def check_output(output: str | Path, path: str | Path) -> None:
-    """Refuses to write over the input, by whatever spelling or link."""
-    output, path = Path(output).expanduser(), Path(path).expanduser()
-    # Resolving first sees through `new/../rows.csv`, whose folder the writer would create.
-    if output.resolve().exists() and path.exists() and output.resolve().samefile(path):
-        raise InputError(f"{output} is the input file. Give -o another name.")
-
-
-def _read_inputs(model: Model, path: str | Path, reading: dict[str, Any]) -> Table:
-    read = partial(
-        read_table, path, text=model.text_inputs, used=model.inputs, keep_codes=True, **reading
+        logger.warning(Notice("reading.no_prediction", n=skipped))
+    cells = _out_of_the_way(table.cells.set_axis(typed_names, axis="columns"), answers.columns)
+    numeric = [
+        shown for shown, name in zip(cells, table.frame, strict=True) if name in table.readings
+    ]
+    counts = answers["verdict"].value_counts() if "verdict" in answers else None
+    return Predictions(
+        pd.concat([cells, answers], axis="columns"),
+        numeric,
+        None if counts is None else {name: int(counts.get(name, 0)) for name in VERDICTS},
     )
+
+
+def _renamed(layout: Layout, rename: Mapping[str, str]) -> Layout:
+    where = f"--rename: {layout.source.path}"
+    new = dict(zip(match_columns(rename, layout.columns, where), rename.values(), strict=True))
+    names = [new.get(name, name) for name in layout.columns]
+    match_columns(names, names, f"With {where}")
+    return replace(layout, columns=dict(zip(names, layout.columns.values(), strict=True)))
+
+
+def _read_inputs(model: Model, layout: Layout, **typing: Any) -> Table:
+    try:
+        found = match_columns(model.inputs, layout.columns, layout.source.path)
+    except InputError as error:
+        raise InputError(
+            f"{error} If it goes by another name there, add --rename 'ITS NAME=NAME IN THE MODEL'."
+        ) from None
+    columns = dict(zip(model.inputs, found, strict=True))
+    text = [columns.pop(name) for name in model.text_inputs]
+    # The model judges no-data codes, since a few rows do not show what is usual.
+    read = partial(type_table, layout, text=text, used=found, keep_codes=True, **typing)
     table = read()
-    found = match_columns(model.inputs, table.frame.columns, str(path))
     # An input that is not text holds numbers or dates. A few rows with a typing error can pass for
     # text, so those columns are read again as numbers, which names the cell and its row.
     mistyped = [
         column
-        for name, column in zip(model.inputs, found, strict=True)
-        if name not in model.text_inputs
-        and table.frame[column].dtype == "str"
-        and table.frame[column].notna().any()
-        and not looks_like_dates(table.raw[column])
+        for column in columns.values()
+        if table.frame[column].dtype == "str" and not looks_like_dates(table.raw[column])
     ]
     return read(numeric=mistyped) if mistyped else table
 
@@ -78,5 +127,5 @@ def _out_of_the_way(cells: pd.DataFrame, outputs: pd.Index) -> pd.DataFrame:
         names[name] = name
         while names[name] in cells.columns or names[name] in outputs:
             names[name] += " (input)"
-        logger.info("The file's own column '%s' appears as '%s'.", name, names[name])
+        logger.info(Notice("reading.clash", column=name, shown=names[name]))
     return cells.rename(columns=names)
