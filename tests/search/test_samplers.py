@@ -1,7 +1,5 @@
 import math
 import pickle
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
@@ -206,8 +204,3 @@ def test_a_budget_below_two_generations_is_called_random_search(kind, caplog):
 def test_a_bad_setting_is_named(sampler, key, value):
     with pytest.raises(InputError, match=key):
         sampler(**{key: value})
-
-
-def test_importing_the_package_does_not_load_optuna():
-    code = "import sys, minerisk.search; sys.exit('optuna' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

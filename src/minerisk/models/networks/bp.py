@@ -53,21 +53,6 @@ class BPRegressor(BPNetwork, NetworkRegressor):
     True
     """
 
-    def __init__(
-        self,
-        hidden: int = 16,
-        *,
-        weight_decay: float = 1.0,
-        learning_rate: float = 0.06,
-        steps: int | None = None,
-        batch_size: int = 256,
-        random_state: Seed = None,
-        accelerator: str = "cpu",
-    ):
-        super().__init__(
-            hidden, weight_decay, learning_rate, steps, batch_size, random_state, accelerator
-        )
-
 
 class BPClassifier(BPNetwork, NetworkClassifier):
     """A multilayer perceptron for classification.

@@ -61,13 +61,13 @@ class BaseNetwork(BaseEstimator, ABC):
 
     def __init__(
         self,
-        hidden: int,
-        weight_decay: float,
-        learning_rate: float,
-        steps: int | None,
-        batch_size: int,
-        random_state: Seed,
-        accelerator: str,
+        hidden: int = 16,
+        weight_decay: float = 1.0,
+        learning_rate: float = 0.06,
+        steps: int | None = None,
+        batch_size: int = 256,
+        random_state: Seed = None,
+        accelerator: str = "cpu",
     ):
         self.hidden = hidden
         self.weight_decay = weight_decay
