@@ -15,15 +15,11 @@ from minerisk.trees import Forest
 
 # These cap the time and the stored size on long tables, where each tree sees its own sample.
 ROWS_PER_TREE = 4000
-ROWS_PER_LEAF_ROW = 300
+LEAF_GROWTH_ROWS = 300
+"""The smallest leaf grows by one row for each so many rows of the table."""
 
 
 class _ForestModel(BaseEstimator):
-    """`extra` draws each cut at random and gives every tree all rows (Geurts et al., 2006).
-
-    Leaves hold one row on small tables and more on long ones, unless `leaf_rows` says otherwise.
-    """
-
     def __init__(
         self,
         trees: int = 100,
@@ -41,6 +37,10 @@ class _ForestModel(BaseEstimator):
 
     def _grow(self, X: Floats, Y: Floats) -> Self:
         require_count("trees", self.trees)
+        leaf_rows = self.leaf_rows
+        if leaf_rows is None:
+            leaf_rows = 1 + min(len(X), ROWS_PER_TREE) // LEAF_GROWTH_ROWS
+        require_count("leaf_rows", leaf_rows)
         self.forest_ = Forest.grow(
             X,
             Y,
@@ -50,7 +50,7 @@ class _ForestModel(BaseEstimator):
             bootstrap=not self.extra,
             splitter="random" if self.extra else "best",
             max_features=self.max_features,
-            min_samples_leaf=self.leaf_rows or 1 + min(len(X), ROWS_PER_TREE) // ROWS_PER_LEAF_ROW,
+            min_samples_leaf=leaf_rows,
         )
         return self
 
@@ -60,6 +60,28 @@ class _ForestModel(BaseEstimator):
 
 
 class ForestClassifier(ClassifierMixin, _ForestModel):
+    """A random forest of scikit-learn's trees, with less overhead on small tables.
+
+    Parameters
+    ----------
+    trees : int, default=100
+        The number of trees.
+    extra : bool, default=False
+        Grow extremely randomised trees (Geurts et al., 2006): random thresholds, no bootstrap.
+    max_features : float or str, default="sqrt"
+        The columns that a split chooses from, as in scikit-learn.
+    leaf_rows : int, optional
+        The fewest rows in a leaf. By default 1, and more from 300 rows up.
+    random_state : int or RandomState, optional
+        Seeds the trees.
+
+    Examples
+    --------
+    >>> X, y = [[0.2], [0.3], [0.4], [1.1], [1.2], [1.3]], ["low"] * 3 + ["high"] * 3
+    >>> ForestClassifier(random_state=0).fit(X, y).predict([[0.25], [1.25]]).tolist()
+    ['low', 'high']
+    """
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table, labels = validate_data(self, X, y)
         check_classification_targets(labels)
@@ -76,6 +98,20 @@ class ForestClassifier(ClassifierMixin, _ForestModel):
 
 
 class ForestRegressor(RegressorMixin, _ForestModel):
+    """A random forest for regression.
+
+    Parameters
+    ----------
+    trees, extra, max_features, leaf_rows, random_state
+        See `ForestClassifier`.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 3, 31)[:, None]
+    >>> ForestRegressor(random_state=0).fit(X, X[:, 0] ** 2).predict([[2.0]]).round()
+    array([4.])
+    """
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table, values = validate_data(self, X, y, y_numeric=True)
         return self._grow(table, values.astype(float))
