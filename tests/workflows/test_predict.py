@@ -155,6 +155,35 @@ def test_the_input_is_never_overwritten(rows, refusal, spelling):
     assert rows.read_bytes() == before
 
 
+def test_a_column_may_go_by_another_name_today(rows, predict, refusal):
+    expected = predict(rows)["prediction"]
+    ROWS.rename(columns={"gas": "W(m³/t)"}).to_csv(rows, index=False)
+    assert "--rename" in refusal(rows)
+    result = predict(rows, "--rename", "W(m³/t)=gas")
+    assert result["prediction"].equals(expected) and "W(m³/t)" in result
+    assert "no column 'V'" in refusal(rows, "--rename", "V=gas")
+    assert "more than one column 'depth'" in refusal(rows, "--rename", "face=depth")
+
+
+def test_limits_judge_bounds_and_ranges_in_any_column_and_the_verdicts_are_counted(rows, capsys):
+    cells = ["3,0.2", "3,>0.3", "3,0.4～0.6", "-999,0.2", "3,"]
+    rows.write_text("depth,煤层,gas,K1\n" + "".join(f"500,3,{own}\n" for own in cells), "utf-8")
+    limits = rows.with_name("limits.csv")
+    limits.write_text("indicator,at_or_above\nK1,0.55\n")
+    assert main(["predict", str(rows), "--limits", str(limits), "--bad-cells", "missing"]) == 0
+    printed = capsys.readouterr()
+    result = pd.read_csv(io.StringIO(printed.out))
+    assert result["verdict"].tolist() == ["clear", "alarm", "alarm", "check", "check"]
+    assert printed.err.endswith("Verdicts: 2 alarm, 2 check, 1 clear.\n")
+
+
+@pytest.mark.parametrize(("row", "named"), [("K9,0.5", "'K9'"), ("gas,high", "'high'")])
+def test_a_wrong_limit_is_named(rows, refusal, row, named):
+    limits = rows.with_name("limits.csv")
+    limits.write_text(f"indicator,at_or_above\n{row}\n")
+    assert named in refusal(rows, "--limits", limits)
+
+
 def test_a_series_model_reads_its_dates(workspace, predict):
     mine = synthetic_mine()[["gas"]].assign(day=pd.date_range("2024-01-01", periods=80))
     mine.assign(co=mine["gas"] * 2 + np.sin(mine.index)).to_csv("mine.csv", index=False)

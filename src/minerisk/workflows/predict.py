@@ -18,7 +18,6 @@ from minerisk.tables.reading.layout import Layout
 from minerisk.tables.table import read_layout, type_table
 from minerisk.tables.verdicts import VERDICTS
 from minerisk.tracking import Store
-from minerisk.tracking.catalogue import only_champion
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ def open_model(reference: str | None = None) -> Model:
         return load_model(folder)
     store = Store.open(create=False)
     if reference is None:
-        reference = only_champion(store)
+        reference = store.only_champion()
         logger.info("Using %s.", reference)
     return store.load_model(reference)
 

@@ -21,8 +21,6 @@ _NOTE = re.compile(
     r"^(```|\*|#\s|notes?\b|source\b|备?注|说明)|\D[:：]|(\S+\s+){3}|[，。]", re.IGNORECASE
 )
 _MOST_STATISTICS = 8
-_MOST_SUMMARISED = 50_000
-"""A longer table is a machine's export, with no statistics typed under it."""
 
 
 def extra_rows(columns: list[pa.Array], names: list[str], filled: Bools) -> Bools:
@@ -30,7 +28,10 @@ def extra_rows(columns: list[pa.Array], names: list[str], filled: Bools) -> Bool
     extra = _repeats_and_totals(columns, names, filled)
     extra |= _foot(columns, filled & ~extra)
     rows = np.flatnonzero(filled & ~extra)
-    if 5 <= len(rows) <= _MOST_SUMMARISED:
+    # The search reads every cell, so a long table gets it only if its foot looks different.
+    blank_rows = (np.diff(rows[-_MOST_STATISTICS - 1 :]) > 1).any()
+    marked = blank_rows or columns[0].take(rows[-1:]).null_count
+    if 5 <= len(rows) <= (50_000 if marked else 1_000):
         values = np.column_stack([read_numbers(cells.take(rows)).values for cells in columns])
         extra[rows[len(rows) - _count_statistics(values, np.diff(rows) > 1) :]] = True
     return extra
@@ -49,8 +50,8 @@ def _count_statistics(values: Floats, after_blank: Bools) -> int:
         needed = np.maximum(2, 0.75 * (~np.isnan(cells[:, 0])).sum(axis=1))
         # A true row can equal a statistic, as the centre point of an experiment does. So the rows
         # must also stand apart, or lack a number that all others have, or be of several kinds.
-        unnumbered = np.isnan(foot).all(axis=0) & ~np.isnan(data).any(axis=0)
-        apart = after_blank[-count] or unnumbered[0] or len(set(agreeing.argmax(axis=1))) > 2
+        unnumbered = np.isnan(foot[:, 0]).all() and not np.isnan(data[:, 0]).any()
+        apart = after_blank[-count] or unnumbered or len(set(agreeing.argmax(axis=1))) > 2
         if apart and (agreeing.max(axis=1) >= needed).all():
             return count
     return 0

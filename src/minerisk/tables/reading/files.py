@@ -34,7 +34,7 @@ def read_cells(
 ) -> Cells:
     """A small file as it stands, for layouts that are not one header over rows of data."""
     opened = open_sheet(path, sheet, encoding)
-    top = [] if opened.names is None else [opened.names]
+    top: list[list[Cell]] = [[*opened.names]] if opened.names else []
     rows = {
         number: [cell.strip() if isinstance(cell, str) else cell for cell in row]
         for number, row in enumerate([*top, *opened.rows(None)], 1)
