@@ -21,6 +21,7 @@ _NOTE = re.compile(
     r"^(```|\*|#\s|notes?\b|source\b|备?注|说明)|\D[:：]|(\S+\s+){3}|[，。]", re.IGNORECASE
 )
 _MOST_STATISTICS = 8
+_SHORT_TABLE = 1000
 
 
 def extra_rows(columns: list[pa.Array], names: list[str], filled: Bools) -> Bools:
@@ -31,7 +32,7 @@ def extra_rows(columns: list[pa.Array], names: list[str], filled: Bools) -> Bool
     # The search reads every cell, so a long table gets it only if its foot looks different.
     blank_rows = (np.diff(rows[-_MOST_STATISTICS - 1 :]) > 1).any()
     marked = blank_rows or columns[0].take(rows[-1:]).null_count
-    if 5 <= len(rows) <= (50_000 if marked else 1_000):
+    if 5 <= len(rows) <= (50_000 if marked else _SHORT_TABLE):
         values = np.column_stack([read_numbers(cells.take(rows)).values for cells in columns])
         extra[rows[len(rows) - _count_statistics(values, np.diff(rows) > 1) :]] = True
     return extra
@@ -41,6 +42,12 @@ def _count_statistics(values: Floats, after_blank: Bools) -> int:
     """How many rows at the foot are unlabelled statistics of the rows above them."""
     for count in range(min(_MOST_STATISTICS, len(values) - 4), 0, -1):
         data, foot = values[:-count], values[-count:]
+        # A true row can equal a statistic, as the centre point of an experiment does. So the rows
+        # must also stand apart, or lack the number that all others have, or be of three kinds.
+        unnumbered = np.isnan(foot[:, 0]).all() and not np.isnan(data[:, 0]).any()
+        apart = after_blank[-count] or unnumbered
+        if not apart and (count < 3 or len(values) > _SHORT_TABLE):
+            continue
         varied = np.fmax.reduce(data) > np.fmin.reduce(data)
         above, cells = data[:, varied], foot[:, None, varied]
         spread = np.nanstd(above, axis=0, ddof=1)
@@ -48,11 +55,8 @@ def _count_statistics(values: Floats, after_blank: Bools) -> int:
         statistics = [*(measure(above, axis=0) for measure in measures), spread, spread**2]
         agreeing = (np.abs(cells - np.array(statistics)) <= spread / 50).sum(axis=2)
         needed = np.maximum(2, 0.75 * (~np.isnan(cells[:, 0])).sum(axis=1))
-        # A true row can equal a statistic, as the centre point of an experiment does. So the rows
-        # must also stand apart, or lack a number that all others have, or be of several kinds.
-        unnumbered = np.isnan(foot[:, 0]).all() and not np.isnan(data[:, 0]).any()
-        apart = after_blank[-count] or unnumbered or len(set(agreeing.argmax(axis=1))) > 2
-        if apart and (agreeing.max(axis=1) >= needed).all():
+        kinds = len(set(agreeing.argmax(axis=1)))
+        if (apart or kinds > 2) and (agreeing.max(axis=1) >= needed).all():
             return count
     return 0
 
