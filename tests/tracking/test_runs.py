@@ -141,3 +141,12 @@ def test_runs_that_log_a_new_table_at_the_same_moment_all_succeed(store):
     finished(store)
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(log, range(4))) == [10] * 4
+
+
+def test_deleted_runs_are_listed_only_on_request_and_deleted_tags_are_restored(store):
+    with store.start_run("gas", "svm", "train") as run:
+        run.log_dataset("faces", Source("faces.csv", "a" * 32))
+    store.client.delete_experiment(store.experiment_id("gas"))
+    assert store.finished_runs() == []
+    (found,) = store.finished_runs(with_deleted=True)
+    assert (found.deleted, found.tags["data_name"]) == (True, "faces")

@@ -18,6 +18,7 @@ from minerisk.errors import InputError
 from minerisk.tracking import Store, StoreError, database, liveness
 from minerisk.tracking.connection import redact
 from minerisk.workspace import find_workspace
+from tests.faults import snapshot
 
 # Forking spares each of the many processes below two seconds of importing MLflow.
 forking = pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
@@ -44,10 +45,6 @@ def die(*_):
 def log_a_run():
     with Store.open().start_run("gas", "svm", "train", params={"seed": 0}) as run:
         run.log_metrics({"accuracy": 0.9})
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_the_nearest_parent_with_a_store_is_the_workspace(store, workspace, monkeypatch):
@@ -274,7 +271,6 @@ def test_an_unreachable_store_is_reported_without_its_password(workspace, monkey
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         monkeypatch.setattr(os, "environ", os.environ | {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"})
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"{scheme}://li:{password}@{address}")
-        monkeypatch.setattr("mlflow.store.db.utils.MAX_RETRY_COUNT", 1)
         store = Store.open()
         with pytest.raises(StoreError, match=address) as caught:
             store.finished_runs()
