@@ -20,7 +20,7 @@ from benchmarks.harness import Timing, show
 from benchmarks.processes import OUTBURST, minerisk, python, race, synthetic_faces, workspace
 from minerisk.tables import write_table
 from minerisk.tracking import Store
-from minerisk.tracking.server import model_server
+from tests.serving import model_server
 
 SVM, AUTO, THEIRS = (f"models:/{name}@champion" for name in ("svm", "auto", "theirs"))
 PEER_SCRIPT = f"""

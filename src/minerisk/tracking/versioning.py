@@ -6,10 +6,11 @@ from pathlib import Path
 
 import yaml
 
+from minerisk.notices import Notice
 from minerisk.tables import Source
 
 
-def versioning_notice(workspace: Path, source: Source) -> str | None:
+def versioning_notice(workspace: Path, source: Source) -> Notice | None:
     """For a table in the workspace's `data/` that the last commit does not record as it is now."""
     path = Path(source.path).expanduser().resolve()
     if not (workspace / "data.dvc").exists() or not path.is_relative_to(
@@ -18,10 +19,7 @@ def versioning_notice(workspace: Path, source: Source) -> str | None:
         return None
     if source.md5 in _committed_hashes(workspace):
         return None
-    return (
-        f"{path.name} is not versioned as it is now, so this run's data cannot be got back once "
-        "the file changes. Run `dvc add data` and commit before you train a model to keep."
-    )
+    return Notice("store.not_versioned", file=path.name)
 
 
 def _committed_hashes(workspace: Path) -> set[str]:

@@ -15,7 +15,7 @@ from minerisk.config.recipe import build_step
 from minerisk.config.schema import ImputersConfig
 from minerisk.impute.benchmark import ImputerComparison, compare_imputers
 from minerisk.keys import checked
-from minerisk.prose import quoted
+from minerisk.notices import Notice
 from minerisk.recipes.preparation import CategoryEncoder
 from minerisk.reports.imputers import write_imputer_report
 from minerisk.tables import (
@@ -99,12 +99,9 @@ def _indicators(table: Table, spec: DataSpec) -> tuple[Floats, list[str], list[s
 
     notices = [*table.notices, *chosen.notices, *extreme_cells(table, numeric)]
     if chosen.categories:
-        notices.append(f"Text informs the fills but is not scored: {quoted(chosen.categories)}.")
+        notices.append(Notice("hidden_cells.text_not_scored", columns=list(chosen.categories)))
     if spec.target is None and not spec.columns:
-        notices.append(
-            "No data.target is set. If the table holds the outcome, name it: training never lets "
-            "it inform a fill, so errors measured with it are too low."
-        )
+        notices.append(Notice("hidden_cells.no_target"))
     return matrix, numeric, notices
 
 

@@ -54,7 +54,9 @@ def _ignore(path: Path) -> None:
     present = path.read_bytes().splitlines() if path.exists() else []
     if missing := [line for line in _IGNORED if line.encode() not in present]:
         with path.open("a", encoding="utf-8") as file:
-            file.write("\n" * bool(present) + "\n".join(missing) + "\n")
+            if present:
+                file.write("\n")
+            file.writelines(f"{line}\n" for line in missing)
 
 
 def _run(folder: Path, *command: str) -> None:
