@@ -65,13 +65,13 @@ Share = Annotated[float, Rule("a share above 0 and below 1", strict=True, gt=0, 
 Switch = Annotated[bool, Rule("true or false", strict=True)]
 
 
-def checked(kind: type[Section], values: object, key: str = "") -> Section:
+def checked(kind: type[Section] | Any, values: object, key: str = "") -> Section:
     """Validate a section of the config.
 
     Parameters
     ----------
     kind : type
-        The dataclass that declares the section.
+        The dataclass that declares the section, or one key's annotation.
     values : mapping
         Its keys and their values.
     key : str, optional

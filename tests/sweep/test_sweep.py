@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from minerisk.cli.main import main
-from minerisk.sweep import job as sweep_job
+from minerisk.sweep import runner
 from minerisk.tracking import Store
 from scripts import faults
 
@@ -81,8 +81,8 @@ def test_a_failing_job_is_listed_and_does_not_stop_the_others(swept, monkeypatch
             raise MemoryError("too big")
         return real(job, **options)
 
-    real = sweep_job.train
-    monkeypatch.setattr(sweep_job, "train", train)
+    real = runner.train
+    monkeypatch.setattr(runner, "train", train)
     assert main([*SWEEP, "features=all", "coverage=0.7,0.8", "output=out"]) == 1
     shown = capsys.readouterr().err
     assert "coverage=0.7: MemoryError: too big" in shown.splitlines()[-1]
@@ -111,7 +111,7 @@ def test_ctrl_c_ends_the_sweep_even_when_a_clean_up_masks_it(swept, monkeypatch)
         finally:
             raise AttributeError("half built")
 
-    monkeypatch.setattr(sweep_job, "train", train)
+    monkeypatch.setattr(runner, "train", train)
     assert main([*SWEEP, "features=all,group4"]) == 130
     assert Store.open().latest_run("sweep", finished=False).status == "KILLED"
 
@@ -119,13 +119,13 @@ def test_ctrl_c_ends_the_sweep_even_when_a_clean_up_masks_it(swept, monkeypatch)
 def test_joblib_outlives_a_workers_death_and_predicts_as_a_serial_sweep_does(
     swept, monkeypatch, capsys
 ):
-    class Fatal(sweep_job.Task):
-        def _run(self, cell):
-            if cell.swept["features"] == "group4":
+    class Fatal(runner.JobRunner):
+        def _run(self, job):
+            if job.swept["features"] == "group4":
                 os._exit(9)
-            return super()._run(cell)
+            return super()._run(job)
 
-    monkeypatch.setattr("minerisk.sweep.run.Task", Fatal)
+    monkeypatch.setattr("minerisk.sweep.run.JobRunner", Fatal)
     words = ["features=group4,grey", "hydra/launcher=joblib", "jobs=2", "rerun=true", "output=out"]
     assert main([*SWEEP, *words]) == 1
     assert "features=group4: its process died" in capsys.readouterr().err.splitlines()[-1]

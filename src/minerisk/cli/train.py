@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from minerisk.config.compose import Config
     from minerisk.config.hydra_app import App
-    from minerisk.sweep.job import Outcome
+    from minerisk.sweep.runner import Outcome
 
 _HELP = """\
 usage: minerisk train [-m] [KEY=VALUE ...]
@@ -38,7 +38,7 @@ keys:
   hydra/launcher               joblib runs a sweep's jobs side by side, submitit_slurm on a cluster
 
 options:
-  -m, --multirun               run every combination of the values that commas part
+  -m, --multirun               run every combination of the values listed with commas
   --cfg job [--resolve]        show every key and its value, without running
   --hydra-help                 Hydra's other options"""
 _GROUPS = ("data", "imputer", "features", "optimizer", "model", "experiment")
@@ -98,7 +98,9 @@ def _sweep(app: "App", first: "DictConfig") -> int:
         score = f"no {job.metric}" if job.score is None else f"{job.metric} {job.score:.3g}"
         result = f"{score}, run {job.run_id[:8]}" if job.run_id else "failed"
         count = f"[{len(ended):{len(str(total))}}/{total}]"
-        print(f"{count} {job.label}: {result}{' (skipped)' * job.reused}", file=sys.stderr)
+        if job.reused:
+            result += " (skipped)"
+        print(f"{count} {job.label}: {result}", file=sys.stderr)
 
     try:
         if comparison := sweep(app, first, one_line):

@@ -1,1 +1,1 @@
-"""A multirun: its grid of jobs, their launch and their resumption."""
+"""A multirun. Its jobs, one for each combination of values, are planned, launched and resumed."""

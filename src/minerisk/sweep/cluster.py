@@ -1,4 +1,4 @@
-"""Waits for the jobs of Hydra's submitit launchers, and cancels them on Ctrl-C."""
+"""Submits the jobs of Hydra's submitit launchers, waits for them, and cancels them on Ctrl-C."""
 
 import getpass
 import logging
@@ -6,13 +6,13 @@ import os
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
-from unittest.mock import patch
+
+from hydra.core.singleton import Singleton
 
 from minerisk.errors import InputError
-from minerisk.sweep.job import Task
+from minerisk.sweep.runner import JobRunner
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +21,7 @@ _QUEUE_SECONDS = 30
 
 
 def check_cluster(*, studies: bool) -> None:
+    """Refuse a SLURM sweep that cannot start, or that would share an SQLite file."""
     if studies:
         raise InputError(
             "studies=true writes an SQLite file, which several machines cannot safely share. "
@@ -40,35 +41,52 @@ def check_cluster(*, studies: bool) -> None:
         )
 
 
-@contextmanager
-def waiting_for_all(task: Task, batch: Sequence[int]) -> Iterator[None]:
-    """The launcher keeps its jobs to itself, and would give up at the first one that dies."""
-    from submitit import AutoExecutor
+def run_array(
+    launcher: Any, runner: JobRunner, overrides: Mapping[int, list[str]], *, on_slurm: bool
+) -> None:
+    """Submit the numbered jobs as one array, and return once each has an outcome.
+
+    This stands in for the launcher's own `launch`, which keeps its jobs to itself, so that they
+    cannot be cancelled, and gives up at the first one that dies.
+    """
     from submitit.core.utils import FailedJobError
 
-    submit = AutoExecutor.map_array
+    executor = _executor(launcher.params, "slurm" if on_slurm else "local")
+    state = Singleton.get_state()
+    arguments = [
+        (words, "hydra.sweep.dir", number, str(number), state)
+        for number, words in overrides.items()
+    ]
+    try:
+        submitted = executor.map_array(launcher, *zip(*arguments, strict=True))
+    except FailedJobError as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"SLURM refused the sweep: {cause}. Check hydra.launcher.") from None
+    jobs = dict(zip(overrides, submitted, strict=True))
+    try:
+        _wait(runner, jobs, on_slurm=on_slurm)
+    except KeyboardInterrupt:
+        for job in submitted:
+            job.cancel(check=False)
+        raise
+    for number in jobs.keys() - runner.ended():
+        runner.fail(number, f"it died or ran out of time: see {jobs[number].paths.stderr}")
 
-    def submit_and_wait(*arguments: Any) -> list[Any]:
-        try:
-            jobs = dict(zip(batch, submit(*arguments), strict=True))
-        except FailedJobError as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(f"SLURM refused the sweep: {cause}. Check hydra.launcher.") from None
-        try:
-            _wait(task, jobs, on_slurm=arguments[0].cluster == "slurm")
-        except KeyboardInterrupt:
-            for job in jobs.values():
-                job.cancel(check=False)
-            raise
-        for number in jobs.keys() - task.ended():
-            task.fail(number, f"it died or ran out of time: see {jobs[number].paths.stderr}")
-        return []
 
-    with patch.object(AutoExecutor, "map_array", submit_and_wait):
-        yield
+def _executor(settings: Mapping[str, Any], cluster: str) -> Any:
+    from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
+    from submitit import AutoExecutor
+
+    # submitit wants the cluster's name before each setting that is not common to all clusters.
+    common = vars(BaseQueueConf())
+    named = {key if key in common else f"{cluster}_{key}": settings[key] for key in settings}
+    folder, timeouts = named.pop("submitit_folder"), named.pop("slurm_max_num_timeout", 0)
+    executor = AutoExecutor(folder, cluster, slurm_max_num_timeout=timeouts)
+    executor.update_parameters(**named)
+    return executor
 
 
-def _wait(task: Task, jobs: dict[int, Any], *, on_slurm: bool) -> None:
+def _wait(runner: JobRunner, jobs: dict[int, Any], *, on_slurm: bool) -> None:
     if not on_slurm:
         for job in jobs.values():
             job.wait()
@@ -77,7 +95,7 @@ def _wait(task: Task, jobs: dict[int, Any], *, on_slurm: bool) -> None:
     array = next(iter(jobs.values())).job_id.partition("_")[0]
     logger.info("Submitted %d job(s) to SLURM as %s. Ctrl-C cancels them.", len(jobs), array)
     queued, asked = True, time.monotonic()
-    while jobs.keys() - task.ended():
+    while jobs.keys() - runner.ended():
         time.sleep(1)
         if time.monotonic() - asked > _QUEUE_SECONDS:
             if not queued:

@@ -10,35 +10,36 @@ from omegaconf import DictConfig
 
 from minerisk.config.adapter import raise_first_failure
 from minerisk.config.overrides import quote_text
-from minerisk.config.settings import CORES, check_values, whole
-from minerisk.sweep.cluster import check_cluster, waiting_for_all
-from minerisk.sweep.grid import sweep_folder
-from minerisk.sweep.job import Task, raise_if_interrupted
+from minerisk.keys import Cores, Count, checked
+from minerisk.sweep.cluster import check_cluster, run_array
+from minerisk.sweep.plan import PlannedJob, sweep_folder
+from minerisk.sweep.runner import JobRunner, raise_if_interrupted
 
 _JOBLIB, _SLURM, _LOCAL = "JoblibLauncher", "SlurmLauncher", "LocalLauncher"
 
 
 class Launcher:
+    """The launcher that the sweep's first config names. Making one checks its settings."""
+
     def __init__(self, context: HydraContext, first: DictConfig, *, studies: bool = False) -> None:
         self._context, self._first, self.folder = context, first, sweep_folder(first)
         self._kind = first.hydra.launcher._target_.rpartition(".")[2]
-        self._batch_size = first.hydra.sweeper.max_batch_size
-        check_values(
-            first.hydra.sweeper, {"max_batch_size": whole(1, or_null=True)}, "hydra.sweeper."
+        self._batch_size: int | None = checked(
+            Count | None, first.hydra.sweeper.max_batch_size, "hydra.sweeper.max_batch_size"
         )
         if self._kind == _JOBLIB:
-            check_values(first.hydra.launcher, {"n_jobs": CORES}, "hydra.launcher.")
+            checked(Cores, first.hydra.launcher.n_jobs, "hydra.launcher.n_jobs")
         if self._kind == _SLURM:
             check_cluster(studies=studies)
         self._folder_override = f"hydra.sweep.dir={quote_text(str(self.folder))}"
         first.hydra.sweep.dir = str(self.folder).replace("${", "\\${")
 
-    def share_cores(self, jobs: int, count: int) -> int:
-        """Splits `jobs` cores between `count` jobs, and gives the cores for each one's splits."""
-        settings, cores = self._first.hydra.launcher, effective_n_jobs(jobs)
+    def share_cores(self, allowed: int, count: int) -> int:
+        """Split the `allowed` cores between `count` jobs, and give each one's number."""
+        settings, cores = self._first.hydra.launcher, effective_n_jobs(allowed)
         if self._kind == _SLURM:
             # The cores here are the login node's, which say nothing about a job's.
-            settings.cpus_per_task = settings.cpus_per_task or max(jobs, 1)
+            settings.cpus_per_task = settings.cpus_per_task or max(allowed, 1)
             return settings.cpus_per_task
         if self._kind == _JOBLIB:
             workers = cores if settings.n_jobs == -1 else effective_n_jobs(settings.n_jobs)
@@ -51,43 +52,41 @@ class Launcher:
             return max(cores // min(self._batch_size, count), 1)
         return cores
 
-    def run(self, task: Task) -> None:
+    def run(self, runner: JobRunner) -> None:
         """Returns once every job has an outcome."""
-        launcher = Plugins.instance().instantiate_launcher(self._context, task, self._first)
-        numbers = list(range(len(task.cells)))
+        launcher = Plugins.instance().instantiate_launcher(self._context, runner, self._first)
+        numbers = list(range(len(runner.jobs)))
         size = self._batch_size or len(numbers)
         batches = [numbers[start : start + size] for start in range(0, len(numbers), size)]
         while batches:
             batch = batches.pop(0)
-            overrides = [self._overrides(task, number) for number in batch]
+            overrides = {number: self._overrides(runner.jobs[number]) for number in batch}
             try:
-                with (
-                    waiting_for_all(task, batch)
-                    if self._kind in (_SLURM, _LOCAL)
-                    else parallel_config("loky", inner_max_num_threads=1)
-                ):
-                    # Only what keeps a job from leaving its note, such as a full disk, gets here.
-                    raise_first_failure(launcher.launch(overrides, batch[0]))
+                if self._kind in (_SLURM, _LOCAL):
+                    run_array(launcher, runner, overrides, on_slurm=self._kind == _SLURM)
+                else:
+                    with parallel_config("loky", inner_max_num_threads=1):
+                        # Only what keeps a job from leaving its note, as a full disk, is raised.
+                        raise_first_failure(launcher.launch([*overrides.values()], batch[0]))
             except Exception as error:
                 raise_if_interrupted(error)
                 if not isinstance(error, BrokenExecutor):
                     raise
-                batches = _after_a_death(task, batch) + batches
+                batches = _after_a_death(runner, batch) + batches
 
-    def _overrides(self, task: Task, number: int) -> list[str]:
-        cell = task.cells[number]
-        subdir = f"hydra.sweep.subdir={quote_text(cell.subdir)}"
+    def _overrides(self, job: PlannedJob) -> list[str]:
+        subdir = f"hydra.sweep.subdir={quote_text(job.subdir)}"
         # The store and the user's files are found from the working folder.
-        return [*cell.overrides, self._folder_override, subdir, "hydra.job.chdir=false"]
+        return [*job.overrides, self._folder_override, subdir, "hydra.job.chdir=false"]
 
 
-def _after_a_death(task: Task, batch: Sequence[int]) -> list[list[int]]:
+def _after_a_death(runner: JobRunner, batch: Sequence[int]) -> list[list[int]]:
     """The batches to try next. Joblib ends every worker when one dies, and does not say which."""
-    left = sorted({*batch} - task.ended())
+    left = sorted({*batch} - runner.ended())
     if len(batch) == 1:
         for number in left:
-            task.fail(number, "its process died, perhaps for want of memory")
+            runner.fail(number, "its process died, perhaps for want of memory")
         return []
-    suspects = [number for number in left if task.started(number).exists()] or left[:1]
+    suspects = [number for number in left if runner.started(number).exists()] or left[:1]
     others = [number for number in left if number not in suspects]
     return [*([number] for number in suspects), *filter(None, [others])]

@@ -14,10 +14,10 @@ from minerisk.config.compose import output_folder
 from minerisk.config.hydra_app import App
 from minerisk.errors import InputError
 from minerisk.sweep.check import check_jobs
-from minerisk.sweep.grid import Cell, grid
-from minerisk.sweep.job import ERROR_FILE, Outcome, Task
 from minerisk.sweep.launch import Launcher
+from minerisk.sweep.plan import PlannedJob, plan
 from minerisk.sweep.resume import finished_before, restore_files
+from minerisk.sweep.runner import ERROR_FILE, JobRunner, Outcome
 from minerisk.tracking import ActiveRun, RunInfo, Store
 from minerisk.workflows.compare import Comparison, compare
 
@@ -35,50 +35,52 @@ class _EveryJobFailedError(Exception):
 
 def sweep(app: App, first: DictConfig, listener: Listener) -> Comparison | None:
     """None if every job failed. Bad input in any job is an InputError before the first runs."""
-    cells = grid(app, first)
+    jobs = plan(app, first)
     with app.multirun(first) as context, suppress(_EveryJobFailedError):
-        launcher = Launcher(context, first, studies=any(cell.config["studies"] for cell in cells))
-        return _run(cells, launcher, lambda ended: listener(ended, len(cells)))
+        launcher = Launcher(context, first, studies=any(job.config["studies"] for job in jobs))
+        return _run(jobs, launcher, lambda ended: listener(ended, len(jobs)))
     return None
 
 
-def _run(cells: Sequence[Cell], launcher: Launcher, tell: Callable[[Outcome], None]) -> Comparison:
-    reused = _reusable(cells)
-    pending = [cell for cell in cells if cell.subdir not in reused]
+def _run(
+    jobs: Sequence[PlannedJob], launcher: Launcher, tell: Callable[[Outcome], None]
+) -> Comparison:
+    reused = _reusable(jobs)
+    pending = [job for job in jobs if job.subdir not in reused]
     tables = [*check_jobs(pending), *(run.tags["data_name"] for run in reused.values())]
     folder = output_folder({"output": launcher.folder})
-    name = f"sweep {' × '.join(cells[0].swept)}".strip()
-    with Store.open().start_run(min(tables), name, "sweep", tags={"n_jobs": len(cells)}) as parent:
+    name = f"sweep {' × '.join(jobs[0].swept)}".strip()
+    with Store.open().start_run(min(tables), name, "sweep", tags={"n_jobs": len(jobs)}) as parent:
         if reused:
             _log_members(parent, [run.id for run in reused.values()])
             logger.info(
                 "Skipping %d of %d jobs, already finished with the same config, data and code. "
                 "Add rerun=true to run them again.",
-                *(len(reused), len(cells)),
+                *(len(reused), len(jobs)),
             )
-        for cell in cells:
-            if run := reused.get(cell.subdir):
+        for job in jobs:
+            if run := reused.get(job.subdir):
                 metric = run.params["metric"]
-                tell(Outcome(cell.label, run.id, metric, run.metrics.get(metric), reused=True))
+                tell(Outcome(job.label, run.id, metric, run.metrics.get(metric), reused=True))
         failed = _launch(pending, launcher, parent.id, tell) if pending else 0
         parent.set_tags({"n_skipped": len(reused), "n_failed": failed})
-        if failed == len(cells):
+        if failed == len(jobs):
             raise _EveryJobFailedError
         return compare([parent.id], output=folder)
 
 
-def _reusable(cells: Sequence[Cell]) -> dict[str, RunInfo]:
+def _reusable(jobs: Sequence[PlannedJob]) -> dict[str, RunInfo]:
     """The earlier runs by folder, with their files put back."""
     try:
         store = Store.open(create=False)
     except InputError:
         return {}
     reused = {}
-    for cell in cells:
-        run = None if cell.config["rerun"] else finished_before(store, cell.config)
-        if run and restore_files(store, run, folder := output_folder(cell.config)):
+    for job in jobs:
+        run = None if job.config["rerun"] else finished_before(store, job.config)
+        if run and restore_files(store, run, folder := output_folder(job.config)):
             (folder / ERROR_FILE).unlink(missing_ok=True)
-            reused[cell.subdir] = run
+            reused[job.subdir] = run
     return reused
 
 
@@ -89,22 +91,22 @@ def _log_members(parent: ActiveRun, run_ids: Sequence[str]) -> None:
 
 
 def _launch(
-    cells: list[Cell], launcher: Launcher, parent: str, tell: Callable[[Outcome], None]
+    jobs: list[PlannedJob], launcher: Launcher, parent: str, tell: Callable[[Outcome], None]
 ) -> int:
     """Runs the jobs, and gives the number that failed."""
-    cores = launcher.share_cores(cells[0].config["jobs"], len(cells))
+    cores = launcher.share_cores(jobs[0].config["jobs"], len(jobs))
     # Under `output`, which a cluster's nodes share.
     with tempfile.TemporaryDirectory(
         prefix=".running-", dir=launcher.folder, ignore_cleanup_errors=True
     ) as notes:
-        task = Task(cells, parent, Path(notes), cores)
-        with _following(task, tell):
-            launcher.run(task)
-        return sum(task.outcome(number).run_id is None for number in range(len(cells)))
+        runner = JobRunner(jobs, parent, Path(notes), cores)
+        with _following(runner, tell):
+            launcher.run(runner)
+        return sum(runner.outcome(number).run_id is None for number in range(len(jobs)))
 
 
 @contextmanager
-def _following(task: Task, tell: Callable[[Outcome], None]) -> Iterator[None]:
+def _following(runner: JobRunner, tell: Callable[[Outcome], None]) -> Iterator[None]:
     """Passes on each outcome as it appears, while the launcher blocks the main thread."""
     done, seen = threading.Event(), set[int]()
 
@@ -112,9 +114,9 @@ def _following(task: Task, tell: Callable[[Outcome], None]) -> Iterator[None]:
         last = False
         while not last:
             last = done.wait(_POLL_SECONDS)
-            for number in sorted(task.ended() - seen):
+            for number in sorted(runner.ended() - seen):
                 seen.add(number)
-                tell(task.outcome(number))
+                tell(runner.outcome(number))
 
     thread = threading.Thread(target=follow, daemon=True)
     thread.start()

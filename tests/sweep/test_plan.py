@@ -8,38 +8,38 @@ from minerisk.config.hydra_app import App
 from minerisk.config.locations import SAMPLES
 from minerisk.sweep import resume
 from minerisk.sweep.check import check_jobs
-from minerisk.sweep.grid import grid
 from minerisk.sweep.launch import Launcher
+from minerisk.sweep.plan import plan
 from minerisk.sweep.resume import fingerprint
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
 
-def cells(*words):
+def planned(*words):
     app = App(words)
-    return grid(app, app.sweep_config())
+    return plan(app, app.sweep_config())
 
 
 def test_each_jobs_config_is_the_one_that_hydra_composes(workspace):
     (workspace / "conf" / "imputer").mkdir(parents=True)
     (workspace / "conf" / "imputer" / "own.yaml").write_text("defaults: [knn]\nextra: ${seed}\n")
     words = ["data=outburst,combustion", "imputer=own,mean", "seed=3"]
-    found = cells("-m", "experiment=outburst_paper", *words, "data.ignore=瓦斯(m³)")
+    found = planned("-m", "experiment=outburst_paper", *words, "data.ignore=瓦斯(m³)")
     assert len(found) == 4
-    for cell in found:
-        expected = load_config("train", cell.overrides) | {"output": cell.config["output"]}
-        assert cell.config == expected
-        assert cell.config["data"]["ignore"] == ["瓦斯(m³)"]
+    for job in found:
+        expected = load_config("train", job.overrides) | {"output": job.config["output"]}
+        assert job.config == expected
+        assert job.config["data"]["ignore"] == ["瓦斯(m³)"]
 
 
 def test_a_key_of_a_swept_option_can_be_set():
-    found = cells("-m", "model=svm,linear", "model.budget.population=4")
-    assert [cell.config["model"]["budget"]["population"] for cell in found] == [4, 4]
+    found = planned("-m", "model=svm,linear", "model.budget.population=4")
+    assert [job.config["model"]["budget"]["population"] for job in found] == [4, 4]
 
 
 def test_folders_are_named_by_the_swept_values_under_output(workspace):
-    found = cells("model=svm,linear", "-m", "imputer=mean", "seed=1,2", "output=out")
-    assert [Path(cell.config["output"]) for cell in found] == [
+    found = planned("model=svm,linear", "-m", "imputer=mean", "seed=1,2", "output=out")
+    assert [Path(job.config["output"]) for job in found] == [
         workspace / "out" / f"model={model},seed={seed}"
         for model in ("svm", "linear")
         for seed in (1, 2)
@@ -47,8 +47,8 @@ def test_folders_are_named_by_the_swept_values_under_output(workspace):
 
 
 def test_folders_are_legal_and_distinct_on_windows():
-    found = cells("-m", "data.target=CO,co,a/b,a:b,CO?.,C:\\logs\\" + "x" * 300)
-    names = [cell.subdir for cell in found]
+    found = planned("-m", "data.target=CO,co,a/b,a:b,CO?.,C:\\logs\\" + "x" * 300)
+    names = [job.subdir for job in found]
     assert len({name.casefold() for name in names}) == 6
     assert not any({*name} & {*'<>:"/\\|?*'} or name.endswith(".") for name in names)
     assert max(map(len, names)) < 50
@@ -65,8 +65,8 @@ def test_folders_are_legal_and_distinct_on_windows():
     ],
 )
 def test_a_user_names_the_folders(template, expected):
-    found = cells("-m", "model=svm,linear", f"hydra.sweep.subdir='{template}'")
-    assert [cell.subdir for cell in found] == expected
+    found = planned("-m", "model=svm,linear", f"hydra.sweep.subdir='{template}'")
+    assert [job.subdir for job in found] == expected
 
 
 @pytest.mark.parametrize(
@@ -79,18 +79,18 @@ def test_a_user_names_the_folders(template, expected):
     ],
 )
 def test_a_preset_sweeps_its_group_on_the_users_table_without_m(question, key):
-    found = cells(f"experiment=which_{question}", "data=table", "data.path=mine.csv")
+    found = planned(f"experiment=which_{question}", "data=table", "data.path=mine.csv")
     assert len(found) >= 4
-    for cell in found:
-        assert [*cell.swept] == [key]
-        assert cell.config["data"]["path"] == "mine.csv"
-        assert cell.config["choices"]["model"] != "auto"
+    for job in found:
+        assert [*job.swept] == [key]
+        assert job.config["data"]["path"] == "mine.csv"
+        assert job.config["choices"]["model"] != "auto"
 
 
 def test_the_command_line_narrows_a_preset_and_presets_can_be_swept():
-    narrowed = cells("-m", "experiment=which_optimizer", "optimizer=ga,pso")
-    assert [cell.label for cell in narrowed] == ["optimizer=ga", "optimizer=pso"]
-    assert len(cells("-m", "experiment=which_imputer,which_network")) == 8
+    narrowed = planned("-m", "experiment=which_optimizer", "optimizer=ga,pso")
+    assert [job.label for job in narrowed] == ["optimizer=ga", "optimizer=pso"]
+    assert len(planned("-m", "experiment=which_imputer,which_network")) == 8
 
 
 @pytest.mark.parametrize(
@@ -150,4 +150,4 @@ def test_an_uncommitted_edit_changes_the_code_version(workspace, monkeypatch):
 )
 def test_settings_that_suit_the_real_table_pass_the_check(workspace, settings):
     app = App(["-m", "seed=1,2", *settings])
-    assert check_jobs(grid(app, app.sweep_config())) == ["outburst"] * 2
+    assert check_jobs(plan(app, app.sweep_config())) == ["outburst"] * 2

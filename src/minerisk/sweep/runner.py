@@ -11,7 +11,7 @@ from omegaconf import DictConfig
 from minerisk.api.jobs import prepare
 from minerisk.config.compose import output_folder
 from minerisk.errors import InputError
-from minerisk.sweep.grid import Cell
+from minerisk.sweep.plan import PlannedJob
 from minerisk.sweep.resume import FINGERPRINT, code_version, fingerprint
 from minerisk.tracking.connection import redact
 from minerisk.workflows.train import train
@@ -40,29 +40,29 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Task:
+class JobRunner:
     """What a launcher calls for each job.
 
     A launcher returns nothing until all its jobs end, and nothing at all if one of them dies. So
     each job leaves notes in a folder: one as it starts, and one with its outcome.
     """
 
-    cells: list[Cell]
+    jobs: list[PlannedJob]
     parent: str
     notes: Path
     cores: int
 
     def __call__(self, _: DictConfig) -> None:
-        number = [cell.subdir for cell in self.cells].index(HydraConfig.get().sweep.subdir)
+        number = [job.subdir for job in self.jobs].index(HydraConfig.get().sweep.subdir)
         self.started(number).touch()
-        self._report(number, self._run(self.cells[number]))
+        self._report(number, self._run(self.jobs[number]))
 
     def started(self, number: int) -> Path:
         return self.notes / f"{number}.started"
 
     def fail(self, number: int, error: str) -> None:
         """For a job that cannot speak for itself."""
-        self._report(number, Outcome(self.cells[number].label, error=error))
+        self._report(number, Outcome(self.jobs[number].label, error=error))
 
     def ended(self) -> set[int]:
         return {int(note.stem) for note in self.notes.glob("*.json")}
@@ -75,21 +75,21 @@ class Task:
         draft.write_text(json.dumps(asdict(outcome)), encoding="utf-8")
         draft.replace(draft.with_suffix(".json"))
 
-    def _run(self, cell: Cell) -> Outcome:
-        error_file = output_folder(cell.config) / ERROR_FILE
+    def _run(self, job: PlannedJob) -> Outcome:
+        error_file = output_folder(job.config) / ERROR_FILE
         error_file.unlink(missing_ok=True)
         try:
             # Taken beside the reading: the table may have been edited while the job was queued.
-            tags = {FINGERPRINT: fingerprint(cell.config), "code_version": code_version()}
-            job = prepare(cell.config | ({} if "jobs" in cell.swept else {"jobs": self.cores}))
-            trained = train(job, parent=self.parent, tags=tags, swept=cell.swept)
+            tags = {FINGERPRINT: fingerprint(job.config), "code_version": code_version()}
+            prepared = prepare(job.config | ({} if "jobs" in job.swept else {"jobs": self.cores}))
+            trained = train(prepared, parent=self.parent, tags=tags, swept=job.swept)
         except Exception as error:
             raise_if_interrupted(error)
             error_file.write_text(redact(traceback.format_exc()), encoding="utf-8")
             cause = redact(str(error)).strip().partition("\n")[0]
             if not isinstance(error, InputError | OSError):
                 cause = f"{type(error).__name__}: {cause} (see {error_file})"
-            return Outcome(cell.label, error=cause)
-        metric = job.recipe.metric
+            return Outcome(job.label, error=cause)
+        metric = prepared.recipe.metric
         estimate = trained.evaluation.estimates.get(metric)
-        return Outcome(cell.label, trained.run_id, metric, estimate.mean if estimate else None)
+        return Outcome(job.label, trained.run_id, metric, estimate.mean if estimate else None)

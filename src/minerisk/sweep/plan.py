@@ -11,8 +11,9 @@ from omegaconf import DictConfig
 
 from minerisk.config.compose import Config, config_errors
 from minerisk.config.hydra_app import App
-from minerisk.config.settings import check_settings
+from minerisk.config.schema import TrainConfig
 from minerisk.errors import InputError
+from minerisk.keys import checked
 
 # Windows limits a whole path to 260 characters.
 _LONGEST_FOLDER, _LONGEST_VALUE = 100, 30
@@ -20,12 +21,12 @@ _HYDRA_KEY = re.compile(r"[+~]*hydra[./]")
 
 
 @dataclass(frozen=True)
-class Cell:
+class PlannedJob:
     """One combination of the swept values."""
 
     overrides: list[str]
     swept: dict[str, str]
-    """The keys that set it apart from the other cells, with its values."""
+    """The keys that set it apart from the other jobs, with its values."""
     subdir: str
     config: Config
 
@@ -35,25 +36,27 @@ class Cell:
 
 
 def sweep_folder(first: DictConfig) -> Path:
+    """The folder that holds the comparison and each job's own folder."""
     with config_errors("train", []):
         return Path(first.hydra.sweep.dir).expanduser().absolute()
 
 
-def grid(app: App, first: DictConfig) -> list[Cell]:
+def plan(app: App, first: DictConfig) -> list[PlannedJob]:
+    """The jobs of the sweep whose first config is `first`."""
     root, combinations = sweep_folder(first), list(_combinations(app, first))
-    cells, taken = [], Counter[str]()
+    jobs, taken = [], Counter[str]()
     for number, (words, swept) in enumerate(zip(combinations, _swept(combinations), strict=True)):
         overrides = [word for word in words if not _HYDRA_KEY.match(word)]
         with naming(swept):
             config, subdir = app.job_config(first, overrides, number)
-            check_settings(config)
+            checked(TrainConfig, config)
         subdir = _safe_path(subdir) or _folder_name(swept)
         # Windows and macOS do not tell `CO` from `co`.
         taken[subdir.casefold()] += 1
         if taken[subdir.casefold()] > 1:
             subdir = f"{subdir}~{number}"
-        cells.append(Cell(overrides, swept, subdir, config | {"output": str(root / subdir)}))
-    return cells
+        jobs.append(PlannedJob(overrides, swept, subdir, config | {"output": str(root / subdir)}))
+    return jobs
 
 
 @contextmanager
