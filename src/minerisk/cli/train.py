@@ -28,12 +28,15 @@ groups (add your own options in the workspace's conf/):
 keys:
   data.path, data.target       the file, and the column to predict
   data.levels                  class labels, from the safest to the most dangerous
+  data.limits, data.danger     a table of critical values; a numeric target's dangerous side
+  data.orders                  columns of ordered words: "data.orders={{COLUMN:[a,b,c]}}"
   data.id, data.ignore         the column that names the rows; columns to leave out
   data.group, data.time        keep each mine's rows together; test only on later rows
   eval.repeats, eval.folds     outer splits; inner folds for tuning
   optimizer.population         with optimizer.generations, the search's budget
   metric, miss_cost            what is optimised; how much worse a missed hazard is
   seed, jobs, output           the one seed; cores (-1 for all); the folder for the files
+  overwrite=true               also replace files in output that minerisk did not write
   rerun=true                   in a sweep, also run the jobs that have finished before
   hydra/launcher               joblib runs a sweep's jobs side by side, submitit_slurm on a cluster
 

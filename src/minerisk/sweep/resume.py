@@ -2,26 +2,34 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from minerisk.config.compose import Config
 from minerisk.tracking import RunInfo, Store
+from minerisk.workspace import find_workspace
 
 FINGERPRINT = "fingerprint"
 _LIBRARIES = "cmaes numba numpy optuna pandas pytorch-lightning scikit-learn scipy torch"
 # They say how or where a job runs, and cannot change its result.
-_INCIDENTAL = ("output", "jobs", "rerun")
+_INCIDENTAL = ("output", "overwrite", "jobs", "rerun")
+_FILE_KEYS = {"data": ("path", "limits"), "risk": ("judgements", "standards")}
 
 
 def fingerprint(config: Config) -> str:
-    """Files count by their name and content, so that a workspace can move."""
+    """A hash of all that decides a job's result.
+
+    Files count by their name and content, so that a workspace can move.
+    """
     facts = {key: value for key, value in config.items() if key not in _INCIDENTAL}
-    facts["data"] = config["data"] | {"path": _identity(config["data"]["path"])}
-    if risk := config.get("risk"):
-        facts["risk"] = risk | {"judgements": [*map(_identity, risk.get("judgements") or [])]}
-    text = json.dumps([facts, code_version()], default=str)
+    for section, keys in _FILE_KEYS.items():
+        values = facts.get(section) or {}
+        facts[section] = values | {key: _identity(values[key]) for key in keys if values.get(key)}
+    text = json.dumps([facts, code_version(), _users_code(config)], default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
@@ -29,13 +37,11 @@ def fingerprint(config: Config) -> str:
 def code_version() -> str:
     """A hash of the package's source as it lies on disk, and of the libraries that compute."""
     package = Path(__file__).parents[1]
-    digest = hashlib.sha256(" ".join(map(version, _LIBRARIES.split())).encode())
-    for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
-        digest.update(name.encode() + (package / name).read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:16]
+    return _source_hash(package, package.rglob("*.py"), " ".join(map(version, _LIBRARIES.split())))
 
 
 def finished_before(store: Store, config: Config) -> RunInfo | None:
+    """The latest finished run with this config's fingerprint."""
     runs = store.finished_runs("train", tags={FINGERPRINT: fingerprint(config)}, limit=1)
     return runs[0] if runs else None
 
@@ -50,7 +56,44 @@ def restore_files(store: Store, run: RunInfo, folder: Path) -> bool:
     return "held_out.npz" in names
 
 
-def _identity(path: object) -> list[str]:
+def _users_code(config: Config) -> str:
+    """A hash of the workspace's modules if the config names any, and of other libraries' versions.
+
+    A named module may import its neighbours, so they all count.
+    """
+    workspace, files, versions = find_workspace(), set[Path](), []
+    for name in sorted({*_imported_packages(config)} - {"minerisk"}):
+        own = {*workspace.glob(f"{name}.py"), *workspace.glob(f"{name}/**/*.py")}
+        if own:
+            packages = [init.parent for init in workspace.glob("*/__init__.py")]
+            files.update(own, workspace.glob("*.py"), *(each.rglob("*.py") for each in packages))
+        else:
+            with suppress(PackageNotFoundError):
+                versions.append(version(name))
+    return _source_hash(workspace, files, " ".join(versions))
+
+
+def _imported_packages(node: object) -> Iterator[str]:
+    """The first part of each dotted name that the config asks to be imported."""
+    if isinstance(node, list):
+        node = dict(enumerate(node))
+    if isinstance(node, dict):
+        for key, value in node.items():
+            if key in ("_target_", "batch_scorer") and (match := re.match(r"\w+", str(value))):
+                yield match[0]
+            yield from _imported_packages(value)
+
+
+def _source_hash(folder: Path, files: Iterable[Path], versions: str) -> str:
+    digest = hashlib.sha256(versions.encode())
+    for name in sorted(path.relative_to(folder).as_posix() for path in files):
+        digest.update(name.encode() + (folder / name).read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]
+
+
+def _identity(path: object) -> object:
+    if isinstance(path, list):
+        return [*map(_identity, path)]
     file = Path(str(path)).expanduser()
     try:
         with file.open("rb") as content:
