@@ -146,8 +146,21 @@ class DataSpec:
         return None if self.group == "none" else self.group
 
 
-def load_table(spec: DataSpec) -> Table:
-    """Read the spec's file. Only the columns that it uses can stop the run with a bad cell."""
+def load_table(spec: DataSpec, *, keep_codes: bool = False) -> Table:
+    """Read the spec's file. Only the columns that it uses can stop the run with a bad cell.
+
+    Parameters
+    ----------
+    spec : DataSpec
+    keep_codes : bool
+        Keep a code such as 9999 as a number, as in `read_table`.
+
+    Examples
+    --------
+    >>> from minerisk.config.locations import SAMPLES
+    >>> len(load_table(DataSpec(path=SAMPLES / "outburst.csv")).frame)
+    50
+    """
     if not spec.path:
         raise InputError("No table is named. Set data.path=FILE.")
     roles = [spec.target, spec.time_column, spec.persistence]
@@ -159,6 +172,7 @@ def load_table(spec: DataSpec) -> Table:
         header_row=spec.header_row,
         decimal=spec.decimal,
         bad_cells=spec.bad_cells,
+        keep_codes=keep_codes,
         text=[name for name in labels if name != spec.time_column],
         used=[*spec.columns, *roles] if spec.columns else None,
         unused=[name for name in spec.ignore if name not in roles],
