@@ -10,6 +10,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from minerisk.config.compose import Config
+from minerisk.results import Destination
 from minerisk.tracking import RunInfo, Store
 from minerisk.workspace import find_workspace
 
@@ -46,14 +47,16 @@ def finished_before(store: Store, config: Config) -> RunInfo | None:
     return runs[0] if runs else None
 
 
-def restore_files(store: Store, run: RunInfo, folder: Path) -> bool:
-    """Fills the job's folder from the earlier run. False if that run has lost its files."""
-    names = [
-        file.path for file in store.artifacts(run.artifact_uri).list_artifacts() if not file.is_dir
-    ]
-    for name in names:
-        (folder / name).write_bytes(store.read_artifact(run, name))
-    return "held_out.npz" in names
+def restore_files(store: Store, run: RunInfo, output: Destination) -> bool:
+    """Fill the job's folder from the earlier run. False if that run has lost its files."""
+    files = store.artifacts(run.artifact_uri).list_artifacts()
+    names = [file.path for file in files if not file.is_dir]
+    if "held_out.npz" not in names:
+        return False
+    with output.writing() as draft:
+        for name in names:
+            (draft / name).write_bytes(store.read_artifact(run, name))
+    return True
 
 
 def _users_code(config: Config) -> str:

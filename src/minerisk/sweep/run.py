@@ -10,15 +10,17 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from minerisk.config.compose import output_folder
 from minerisk.config.hydra_app import App
 from minerisk.errors import InputError
+from minerisk.results import Destination
 from minerisk.sweep.check import check_jobs
 from minerisk.sweep.launch import Launcher
 from minerisk.sweep.plan import PlannedJob, plan
 from minerisk.sweep.resume import finished_before, restore_files
-from minerisk.sweep.runner import ERROR_FILE, JobRunner, Outcome
+from minerisk.sweep.runner import JobRunner, Outcome
 from minerisk.tracking import ActiveRun, RunInfo, Store
+from minerisk.tracking.outputs import input_files, run_output
+from minerisk.workflows.compare import FILES as COMPARISON_FILES
 from minerisk.workflows.compare import Comparison, compare
 
 logger = logging.getLogger(__name__)
@@ -27,6 +29,14 @@ Listener = Callable[[Outcome, int], None]
 """Told of each job as it ends, and of how many jobs there are."""
 
 _POLL_SECONDS = 0.5
+RUN_FILES = (
+    "report.html",
+    "predictions.csv",
+    "features.csv",
+    "convergence.csv",
+    "held_out.npz",
+    "error.txt",
+)
 
 
 class _EveryJobFailedError(Exception):
@@ -45,10 +55,15 @@ def sweep(app: App, first: DictConfig, listener: Listener) -> Comparison | None:
 def _run(
     jobs: Sequence[PlannedJob], launcher: Launcher, tell: Callable[[Outcome], None]
 ) -> Comparison:
-    reused = _reusable(jobs)
+    # Every folder is checked against every job's inputs before anything is written.
+    inputs, overwrite = input_files(job.config for job in jobs), jobs[0].config["overwrite"]
+    root = Destination(
+        launcher.folder, COMPARISON_FILES, inputs=inputs, overwrite=overwrite, flag="overwrite=true"
+    )
+    outputs = [run_output(job.config, RUN_FILES, inputs) for job in jobs]
+    reused = _reusable(jobs, outputs)
     pending = [job for job in jobs if job.subdir not in reused]
     tables = [*check_jobs(pending), *(run.tags["data_name"] for run in reused.values())]
-    folder = output_folder({"output": launcher.folder})
     name = f"sweep {' × '.join(jobs[0].swept)}".strip()
     with Store.open().start_run(min(tables), name, "sweep", tags={"n_jobs": len(jobs)}) as parent:
         if reused:
@@ -66,20 +81,19 @@ def _run(
         parent.set_tags({"n_skipped": len(reused), "n_failed": failed})
         if failed == len(jobs):
             raise _EveryJobFailedError
-        return compare([parent.id], output=folder)
+        return compare([parent.id], output=root)
 
 
-def _reusable(jobs: Sequence[PlannedJob]) -> dict[str, RunInfo]:
+def _reusable(jobs: Sequence[PlannedJob], outputs: Sequence[Destination]) -> dict[str, RunInfo]:
     """The earlier runs by folder, with their files put back."""
     try:
         store = Store.open(create=False)
     except InputError:
         return {}
     reused = {}
-    for job in jobs:
+    for job, output in zip(jobs, outputs, strict=True):
         run = None if job.config["rerun"] else finished_before(store, job.config)
-        if run and restore_files(store, run, folder := output_folder(job.config)):
-            (folder / ERROR_FILE).unlink(missing_ok=True)
+        if run and restore_files(store, run, output):
             reused[job.subdir] = run
     return reused
 
@@ -96,6 +110,7 @@ def _launch(
     """Runs the jobs, and gives the number that failed."""
     cores = launcher.share_cores(jobs[0].config["jobs"], len(jobs))
     # Under `output`, which a cluster's nodes share.
+    launcher.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(
         prefix=".running-", dir=launcher.folder, ignore_cleanup_errors=True
     ) as notes:

@@ -2,6 +2,7 @@
 
 import json
 import traceback
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from minerisk.api.jobs import prepare
-from minerisk.config.compose import output_folder
 from minerisk.errors import InputError
+from minerisk.results import Destination
 from minerisk.sweep.plan import PlannedJob
 from minerisk.sweep.resume import FINGERPRINT, code_version, fingerprint
 from minerisk.tracking.connection import redact
@@ -29,6 +30,8 @@ def raise_if_interrupted(error: BaseException | None) -> None:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a job ended."""
+
     label: str
     run_id: str | None = None
     """None if the job failed."""
@@ -58,16 +61,19 @@ class JobRunner:
         self._report(number, self._run(self.jobs[number]))
 
     def started(self, number: int) -> Path:
+        """The note that exists once the job has started."""
         return self.notes / f"{number}.started"
 
     def fail(self, number: int, error: str) -> None:
-        """For a job that cannot speak for itself."""
+        """Record the failure of a job whose process has died."""
         self._report(number, Outcome(self.jobs[number].label, error=error))
 
     def ended(self) -> set[int]:
+        """The numbers of the jobs that have an outcome."""
         return {int(note.stem) for note in self.notes.glob("*.json")}
 
     def outcome(self, number: int) -> Outcome:
+        """How the job ended."""
         return Outcome(**json.loads((self.notes / f"{number}.json").read_bytes()))
 
     def _report(self, number: int, outcome: Outcome) -> None:
@@ -76,8 +82,6 @@ class JobRunner:
         draft.replace(draft.with_suffix(".json"))
 
     def _run(self, job: PlannedJob) -> Outcome:
-        error_file = output_folder(job.config) / ERROR_FILE
-        error_file.unlink(missing_ok=True)
         try:
             # Taken beside the reading: the table may have been edited while the job was queued.
             tags = {FINGERPRINT: fingerprint(job.config), "code_version": code_version()}
@@ -85,10 +89,16 @@ class JobRunner:
             trained = train(prepared, parent=self.parent, tags=tags, swept=job.swept)
         except Exception as error:
             raise_if_interrupted(error)
-            error_file.write_text(redact(traceback.format_exc()), encoding="utf-8")
+            folder, details = job.config["output"], redact(traceback.format_exc())
+            # The job may have failed because its folder cannot be written.
+            with (
+                suppress(InputError, OSError),
+                Destination(folder, [ERROR_FILE]).writing() as draft,
+            ):
+                (draft / ERROR_FILE).write_text(details, encoding="utf-8")
             cause = redact(str(error)).strip().partition("\n")[0]
             if not isinstance(error, InputError | OSError):
-                cause = f"{type(error).__name__}: {cause} (see {error_file})"
+                cause = f"{type(error).__name__}: {cause} (see {Path(folder, ERROR_FILE)})"
             return Outcome(job.label, error=cause)
         metric = prepared.recipe.metric
         estimate = trained.evaluation.estimates.get(metric)
