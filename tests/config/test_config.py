@@ -1,12 +1,21 @@
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import hydra
+import numpy as np
 import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hypothesis import example, given
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
-from minerisk.config.compose import BUILT_IN, load_config
+from minerisk.config.compose import BUILT_IN, load_config, option
 from minerisk.config.overrides import quote_overrides, quote_text
+from minerisk.config.schema import ImputersConfig, ScoreConfig, TrainConfig
 from minerisk.errors import InputError
+from minerisk.keys import checked
+from minerisk.tables import DataSpec
 
 OPTIONS = [
     f"{group}={path.stem}"
@@ -21,10 +30,10 @@ def as_hydra_reads(override):
     return OmegaConf.to_container(OmegaConf.create({"key": value}), resolve=True)["key"]
 
 
-@pytest.mark.parametrize("option", OPTIONS)
-def test_every_option_builds(job_for, option):
-    group, choice = option.split("=")
-    job = job_for(option, *([] if group == "model" else ["model=svm"]))
+@pytest.mark.parametrize("override", OPTIONS)
+def test_every_option_builds(job_for, override):
+    group, choice = override.split("=")
+    job = job_for(override, *([] if group == "model" else ["model=svm"]))
     assert job.config["choices"][group] == choice
     assert job.recipe.members
 
@@ -91,6 +100,14 @@ def test_a_sweep_keeps_its_commas():
         ("features.rho=2", "^features.rho must be above 0"),
         ("imputer.ridge=-1", "^imputer.ridge must be auto"),
         ("imputer.bounds=[1,0]", "^imputer.bounds must be"),
+        ("jobs=0", "^jobs must be a number of cores"),
+        ("studies=1", "^studies must be true or false, not 1"),
+        ("eval.folds=1", "^eval.folds must be a whole number from 2 up, not 1"),
+        ("data.task=classes", "^data.task must be 'classification' or 'regression'"),
+        ("data.orders=[a,b]", r"Write .data.orders=\{COLUMN"),
+        ("+model.max_rows=20", "^model.max_rows is not a config key. Choose from: members.$"),
+        ("+model.members.svm.budget.row=1", "^model.members.svm.budget.row is not.*rows"),
+        ("model.members.svm.budget.power=0", "^model.members.svm.budget.power must be a number"),
         ("eval=3", "^eval holds keys of its own"),
         ("model.members=[svm]", "model.members.NAME=null"),
         ("model.members.svm.space=3", "^model.members.svm.space holds keys"),
@@ -119,3 +136,108 @@ def test_default_budgets_shrink_with_the_table(job_for):
         for rows in (50, 5000)
     )
     assert large.population * large.generations < small.population * small.generations / 5
+
+
+def write(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "orders"),
+    [
+        ("{破坏类型:[轻微,中等,严重]}", {"破坏类型": ["轻微", "中等", "严重"]}),
+        (
+            "｛类型（甲，乙）：【轻微、严重】；色：［浅，深］｝",
+            {"类型（甲，乙）": ["轻微", "严重"], "色": ["浅", "深"]},
+        ),
+        (
+            "{seam [m]: [No, 01], a:b:['x,y',null]}",
+            {"seam [m]": ["No", "01"], "a:b": ["x,y", "null"]},
+        ),
+        ("{${seed}:[it's,a\\b]}", {"${seed}": ["it's", "a\\b"]}),
+        ("null", None),
+    ],
+)
+def test_orders_are_read_as_typed_and_replace_a_files(workspace, text, orders):
+    write(workspace / "conf/data/mine.yaml", "defaults: [outburst]\norders: {old: [a, b]}")
+    assert load_config("train", ["data=mine", f"data.orders={text}"])["data"]["orders"] == orders
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+def test_orders_survive_the_shells_brace_expansion(workspace):
+    line = "printf '%s\\n' data.orders={破坏类型:[轻微,中等,严重],色:[浅,深]}"
+    words = subprocess.check_output([shutil.which("bash"), "-c", line], encoding="utf-8").split()
+    assert len(words) == 5
+    orders = load_config("train", words)["data"]["orders"]
+    assert orders == {"破坏类型": ["轻微", "中等", "严重"], "色": ["浅", "深"]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_yaml_keeps_users_words_and_its_own_switches(workspace, encoding):
+    data = "defaults: [outburst]\ntarget: NO\nlevels: [No, Yes]\norders: {ON: [off, on]}\nid: ~"
+    write(workspace / "conf/data/mine.yaml", data, encoding)
+    preset = "# @package _global_\nstudies: yes\nmiss_cost: 1e1\n"
+    preset += "data: {ignore: [010, 1.10, 1e3, 12:30, true], time: row, window: 3}"
+    write(workspace / "conf/experiment/mine.yaml", preset, encoding)
+    keys = checked(TrainConfig, load_config("train", ["data=mine", "+experiment=mine"]))
+    assert (keys.data.target, keys.data.levels, keys.data.id) == ("NO", ("No", "Yes"), None)
+    assert keys.data.orders == {"ON": ("off", "on")}
+    assert keys.data.ignore == ("010", "1.10", "1e3", "12:30", "true")
+    assert (keys.data.window, keys.studies, keys.miss_cost) == (3, True, 10)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "cause"),
+    [("target: 瓦斯", "gbk", "UTF-8"), ("levels: [a", "utf-8", "valid YAML")],
+)
+def test_an_unreadable_yaml_file_is_named(workspace, text, encoding, cause):
+    write(workspace / "conf/data/mine.yaml", text, encoding)
+    with pytest.raises(InputError, match=rf"mine\.yaml is not {cause}"):
+        load_config("train", ["data=mine"])
+
+
+@pytest.mark.parametrize(
+    ("name", "schema"),
+    [("train", TrainConfig), ("score", ScoreConfig), ("imputers", ImputersConfig)],
+)
+def test_the_schema_and_the_yaml_files_have_the_same_keys(workspace, name, schema):
+    config = load_config(name, ["data=combustion"])
+    keys = checked(schema, config)
+    assert vars(keys).keys() == config.keys()
+    for section in {"data", "risk", "eval", "optimizer"} & config.keys():
+        assert vars(getattr(keys, section)).keys() == config[section].keys()
+
+
+def test_a_config_stored_before_the_newer_keys_is_valid(workspace):
+    config = load_config("train")
+    del config["overwrite"]
+    for key in ("limits", "danger", "orders"):
+        del config["data"][key]
+    keys = checked(TrainConfig, config)
+    assert (keys.overwrite, keys.data.limits, keys.data.orders) == (False, None, {})
+
+
+def test_a_spec_made_in_python_is_tidied_and_checked(tmp_path):
+    spec = DataSpec(path=tmp_path / "a.csv", levels=np.arange(2), horizon=np.int64(1), group="None")
+    assert (spec.name, spec.levels, spec.horizon, spec.group_column) == ("a", ("0", "1"), 1, None)
+    with pytest.raises(InputError, match=r"^data\.horizon must be a whole number from 1 up"):
+        DataSpec(horizon=True)
+
+
+def test_an_option_resolves_in_threads_inside_another_hydra_app(workspace):
+    write(workspace / "app/main.yaml", "theirs: 1")
+    with hydra.initialize_config_dir(str(workspace / "app"), version_base="1.3"):
+        with ThreadPoolExecutor(3) as pool:
+            found = pool.map(lambda n: option("model", "lstm", data={"window": n}), [1, 2, 3])
+        assert [model["regressor"]["window"] for model in found] == [1, 2, 3]
+        assert hydra.compose("main") == {"theirs": 1}
+
+
+def test_an_option_follows_its_files_edits_but_not_a_callers(workspace):
+    for rho in (0.25, 0.75):
+        write(workspace / "conf/features/own.yaml", f"defaults: [group4]\nrho: {rho}")
+        option("features", "own").clear()
+        assert option("features", "own").items() >= {"k": 4, "rho": rho}.items()
+    with pytest.raises(InputError, match=r"Choose from: all, .*own"):
+        option("features", "absent")

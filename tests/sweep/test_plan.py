@@ -94,7 +94,7 @@ def test_the_command_line_narrows_a_preset_and_presets_can_be_swept():
 
 
 @pytest.mark.parametrize(
-    ("words", "jobs", "count", "workers", "each"),
+    ("words", "cores", "count", "workers", "each"),
     [
         ([], 8, 100, 8, 1),
         ([], 8, 2, 2, 4),
@@ -103,11 +103,11 @@ def test_the_command_line_narrows_a_preset_and_presets_can_be_swept():
         ([], -1, 10_000, cpu_count(), 1),
     ],
 )
-def test_workers_and_their_splits_share_the_cores(words, jobs, count, workers, each):
+def test_workers_and_their_splits_share_the_cores(words, cores, count, workers, each):
     app = App(["-m", "hydra/launcher=joblib", *words])
     first = app.sweep_config()
     with app.multirun(first) as context:
-        assert Launcher(context, first).share_cores(jobs, count) == each
+        assert Launcher(context, first).share_cores(cores, count) == each
     assert first.hydra.launcher.n_jobs == workers
 
 
@@ -151,3 +151,22 @@ def test_an_uncommitted_edit_changes_the_code_version(workspace, monkeypatch):
 def test_settings_that_suit_the_real_table_pass_the_check(workspace, settings):
     app = App(["-m", "seed=1,2", *settings])
     assert check_jobs(plan(app, app.sweep_config())) == ["outburst"] * 2
+
+
+def test_orders_can_be_swept():
+    found = planned("-m", "data.orders={色:[浅,深]},{色:[深,浅]},null")
+    orders = [job.config["data"]["orders"] for job in found]
+    assert orders == [{"色": ["浅", "深"]}, {"色": ["深", "浅"]}, None]
+    assert found[0].label == "data.orders={色:[浅,深]}"
+
+
+def test_a_fingerprint_follows_limits_and_the_users_own_code(workspace):
+    built_in = load_config("train")
+    own = load_config("train", ["data.limits=limits.csv", "imputer._target_=parts.Imputer"])
+    seen, before = set(), fingerprint(built_in)
+    for name in ("limits.csv", "parts.py", "helper.py"):
+        for text in ("1", "2"):
+            (workspace / name).write_text(text)
+            seen.add(fingerprint(own))
+    assert len(seen) == 6
+    assert fingerprint(built_in) == before

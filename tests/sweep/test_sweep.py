@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from minerisk.cli.main import main
+from minerisk.config.locations import SAMPLES
 from minerisk.sweep import runner
 from minerisk.tracking import Store
 from scripts import faults
@@ -131,6 +132,16 @@ def test_joblib_outlives_a_workers_death_and_predicts_as_a_serial_sweep_does(
     assert "features=group4: its process died" in capsys.readouterr().err.splitlines()[-1]
     assert not ranked("out") & ranked("first")
     assert predictions("out") == {"features=grey": predictions("first")["features=grey"]}
+
+
+def test_no_job_replaces_another_jobs_input(workspace, capsys):
+    table = Path("out", "seed=1", "features.csv")
+    table.parent.mkdir(parents=True)
+    shutil.copy(SAMPLES / "outburst.csv", table)
+    words = [f"data.path={table}", "features=all", "seed=0,1", "output=out", "overwrite=true"]
+    assert main([*SWEEP, *words]) == 2
+    assert "which is an input" in capsys.readouterr().err
+    assert [path for path in Path().rglob("*") if path.is_file()] == [table]
 
 
 def test_a_kill_of_train_sweep_and_promote_loses_nothing(workspace):
