@@ -71,7 +71,3 @@ def _in_run(client: "MlflowClient", run_id: str, folder: str) -> str:
     if MODEL not in run.data.tags:
         raise InputError(f"run {run_id} holds no model. Choose a `train` or `score` run.")
     return f"{run.info.artifact_uri}/{folder}"
-
-
-def only_champion(store):  # type: ignore[no-untyped-def]
-    return store.only_champion()

@@ -96,8 +96,9 @@ def reporting_faults(uri: str) -> Iterator[None]:
     except Exception as error:
         if getattr(error, "error_code", None) in _ANSWERS:
             raise
-        # A proxy's answer is a whole web page.
-        cause = re.split(r"\n| Response body:", str(error))[0] or type(error).__name__
+        # A database driver's words are the plainest, and a proxy's answer is a whole web page.
+        text = str(getattr(error.__cause__, "orig", None) or error)
+        cause = re.split(r"\n| Response body:", text)[0] or type(error).__name__
         raise StoreError(f"cannot use the store {redact(uri)}: {redact(cause)}") from None
 
 
