@@ -4,7 +4,7 @@ from pathlib import Path
 import minerisk
 
 LAYERS = """cli sweep workflows promotion api tracking config reports persistence evaluation recipes
-models search impute features risk tables"""
+models search risk impute features tables"""
 HYDRA_USERS = {"cli", "sweep", "config"}
 OWNERS = {"mlflow": {"tracking", "promotion"}, "hydra": HYDRA_USERS, "omegaconf": HYDRA_USERS}
 

@@ -116,4 +116,4 @@ def test_copying_the_rows_of_a_rare_class_does_not_let_it_be_ruled_out(job_for):
     frame = synthetic.classes(40, shares=(0.9, 0.1))
     padded = pd.concat([frame, *[frame[frame["y"] == 1]] * 5])
     result = evaluated(job_for("model=linear", "optimizer=none", "eval.repeats=1", frame=padded))
-    assert result.final.forecaster.conformal.too_rare.tolist() == [1]
+    assert result.final.model.conformal.too_rare.tolist() == [1]

@@ -147,7 +147,7 @@ def test_the_rule_is_written_with_its_thresholds(hazards):
 def test_the_stated_alarm_probability_is_where_the_label_changes(hazards):
     cut = float(re.search(r"probability of (\S+)\.$", decision_rule(hazards))[1])
     near = np.array([cut - 0.002, cut + 0.002])
-    assert hazards.final.forecaster.rule(np.column_stack([1 - near, near])).tolist() == [0, 1]
+    assert hazards.final.model.rule(np.column_stack([1 - near, near])).tolist() == [0, 1]
 
 
 def test_figures_are_files_and_users_text_stays_text(hazards, report, tmp_path):

@@ -8,13 +8,12 @@ import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
-from minerisk.persistence.model_format import FORMAT_VERSION
 from minerisk.tracking import Store
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
 def stored(request, workspace):
-    shutil.unpack_archive(Path(__file__).with_name(f"format_{request.param}.zip"))
+    shutil.unpack_archive(request.param)
 
 
 def test_a_model_of_each_kind_predicts_as_it_did(stored):

@@ -18,10 +18,10 @@ from minerisk.cli.main import main
 from minerisk.config.compose import load_config
 from minerisk.errors import PromotionRefusedError
 from minerisk.tracking import Store
-from minerisk.tracking.server import model_server
 from minerisk.workflows.promote import history, promote
 from minerisk.workflows.score import score, score_config
 from minerisk.workflows.train import train
+from tests.serving import model_server
 
 CHEAP = ["imputer=mean", "optimizer=none", "eval.repeats=6", "jobs=1"]
 FACES = ["data=table", "data.path=faces.csv", "data.target=hazard", "data.levels=[low,high]"]

@@ -1,7 +1,7 @@
 """The short table that ends a training run."""
 
 from minerisk.cli.terminal import format_table
-from minerisk.evaluation.metrics import describe
+from minerisk.evaluation.metrics import VERDICT_RATES, describe
 from minerisk.prose import counted
 from minerisk.reports.run.numbers import interval, reference_labels, score
 from minerisk.workflows.train import Trained
@@ -15,7 +15,9 @@ _SHOWN = {
 def summary(trained: Trained) -> str:
     evaluation = trained.evaluation
     data, estimates = evaluation.data, evaluation.estimates
-    names = dict.fromkeys([evaluation.recipe.metric, *_SHOWN[data.schema.task], "coverage"])
+    names = dict.fromkeys(
+        [evaluation.recipe.metric, *_SHOWN[data.schema.task], "coverage", *VERDICT_RATES]
+    )
     references = reference_labels(evaluation.references)
     rows = []
     for name in filter(estimates.__contains__, names):

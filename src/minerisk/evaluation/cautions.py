@@ -8,65 +8,57 @@ from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.splits import Splitter
-from minerisk.prose import counted
-from minerisk.recipes.conformal import Intervals, rows_needed
+from minerisk.notices import Notice
+from minerisk.recipes.conformal import ClassSets, rows_needed
 from minerisk.recipes.fitting import Split
-from minerisk.recipes.forecaster import Forecaster
+from minerisk.recipes.model import HazardModel
 from minerisk.recipes.recipe import Recipe
 
 COVERAGE_TOLERANCE = 0.02
 
 
-def cautions(
-    recipe: Recipe,
-    splitter: Splitter,
-    splits: list[Split],
-    held: HeldOut,
-    found: dict[str, Estimate],
-    final: Forecaster,
-    sat_out: set[str],
-) -> Iterator[str]:
+def fit_cautions(
+    recipe: Recipe, splitter: Splitter, splits: list[Split], sat_out: set[str]
+) -> Iterator[Notice]:
     data, asked = splitter.data, splitter.protocol
     folds = min(splitter.tuning_folds(train) for train, _ in splits)
     if folds < asked.folds and any(member.tuning for member in recipe.members):
-        yield (
-            f"Tuning used {folds} inner folds, not {asked.folds}: a training set has fewer rows "
-            "of its rarest class, or fewer groups, than that."
-        )
+        yield Notice("evaluation.fewer_folds", used=folds, asked=asked.folds)
     if len(splits) < asked.repeats_for(data):
-        yield f"The table can be split in only {len(splits)} usable ways, so that many were used."
+        yield Notice("evaluation.fewer_splits", used=len(splits))
     for member in recipe.members:
         if member.name in sat_out:
-            yield f"The {member.name} model could not be fitted to some training sets, and sat out."
+            yield Notice("evaluation.sat_out", member=member.name)
         if member.max_rows and member.max_rows < len(data.y):
-            yield f"The {member.name} model learns from at most {member.max_rows:,} of the rows."
+            yield Notice("evaluation.max_rows", member=member.name, rows=member.max_rows)
 
-    if recipe.metric not in found:
-        yield (
-            f"The target never varies within a test set, so there is no "
-            f"{describe(recipe.metric).label}. Raise eval.test_size, or choose another metric."
-        )
+
+def score_cautions(metric: str, held: HeldOut, found: dict[str, Estimate]) -> Iterator[Notice]:
+    if metric not in found:
+        yield Notice("evaluation.no_score", metric=describe(metric).label)
     for code, level in enumerate(held.levels):
         if code not in held.actual:
-            yield f"Class {level} is in no test set, so the scores say nothing about it."
+            yield Notice("evaluation.untested_class", level=level)
     if not held.levels and (zeros := len(np.unique(held.row[held.actual == 0]))):
-        rows = counted(zeros, "tested row")
-        yield f"MAPE, MRE and REmax leave out the {rows} whose target is zero."
+        yield Notice("evaluation.zero_targets", rows=zeros)
 
-    needed = f"{100 * recipe.coverage:g}% coverage needs {rows_needed(recipe.coverage)} rows"
-    if isinstance(final.conformal, Intervals):
-        if "interval_width" not in found:
-            yield f"Some intervals have no bounds: {needed} to calibrate on."
-    elif rare := [held.levels[code] for code in final.conformal.too_rare]:
-        yield (
-            f"Class {rare[0]} is too rare to rule out, so it is in every prediction set: "
-            if len(rare) == 1
-            else f"Classes {', '.join(rare)} are too rare to rule out, so they are in every "
-            "prediction set: "
-        ) + f"{needed} of a class."
+
+def coverage_cautions(
+    model: HazardModel, held: HeldOut, found: dict[str, Estimate]
+) -> Iterator[Notice]:
+    conformal = model.conformal
+    asked = {"coverage": 100 * conformal.level, "needed": rows_needed(conformal.level)}
+    if isinstance(conformal, ClassSets):
+        for code in conformal.too_rare:
+            yield Notice("evaluation.too_rare", level=held.levels[code], **asked)
+        for code in np.setdiff1d(np.array(conformal.pooled, int), conformal.too_rare):
+            below = held.levels[code - 1]
+            yield Notice("evaluation.pooled", level=held.levels[code], below=below, **asked)
+    elif "interval_width" not in found:
+        yield Notice("evaluation.no_intervals", **asked)
+    elif held.bounds is not None and (share := np.isinf(held.bounds).any(axis=1).mean()) >= 0.01:
+        yield Notice("evaluation.open_bounds", share=share)
     for name, estimate in found.items():
-        if name.startswith("coverage") and estimate.mean < recipe.coverage - COVERAGE_TOLERANCE:
-            yield (
-                f"Held-out {describe(name).label} was {estimate.mean:.0%}, "
-                f"short of the {100 * recipe.coverage:g}% asked for."
-            )
+        if name.startswith("coverage") and estimate.mean < conformal.level - COVERAGE_TOLERANCE:
+            label = describe(name).label
+            yield Notice("evaluation.short_coverage", metric=label, found=estimate.mean, **asked)

@@ -34,8 +34,14 @@ class HeldOut:
     sets: Bools | None = None
     bounds: Floats | None = None
     """Entries × (lower, upper)."""
+    chance: Floats | None = None
+    """Of reaching the limit on a numeric target."""
+    verdict: Ints | None = None
+    """Codes into `VERDICTS`."""
+    hazardous: Bools | None = None
+    """Whether the class was above the safest, or the value at or past its limit."""
     references: dict[str, NDArray] = field(default_factory=dict)
-    """Simpler predictions of the same entries: `baseline`, `rule`, and in time `persistence`."""
+    """Simpler predictions of the same entries: `baseline`, `rule`, `persistence` and `limits`."""
 
     @property
     def splits_hash(self) -> str:
@@ -57,7 +63,13 @@ class HeldOut:
             certain = np.eye(len(self.levels))[predicted]
             probabilities = self.references.get(f"{name}_probabilities", certain)
         return replace(
-            self, predicted=predicted, probabilities=probabilities, sets=None, bounds=None
+            self,
+            predicted=predicted,
+            probabilities=probabilities,
+            sets=None,
+            bounds=None,
+            chance=None,
+            verdict=self.references.get(f"{name}_verdict"),
         )
 
     def take(self, entries: Ints | Bools) -> Self:

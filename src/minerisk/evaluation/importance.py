@@ -5,14 +5,14 @@ from numpy.typing import NDArray
 
 from minerisk.arrays import Floats
 from minerisk.recipes.fitness import brier
-from minerisk.recipes.forecaster import Forecaster
+from minerisk.recipes.model import HazardModel
 
 FEWEST_ROWS, MOST_ROWS = 45, 500
 
 
-def permutation_importance(forecaster: Forecaster, X: Floats, y: NDArray, seed: int) -> Floats:
+def permutation_importance(model: HazardModel, X: Floats, y: NDArray, seed: int) -> Floats:
     """For each column, the rise in RMSE, or in the Brier score with the rule's class weights."""
-    rng, window = np.random.default_rng(seed), forecaster.preparation.window
+    rng, window = np.random.default_rng(seed), model.schema.window
     rows = np.tile(rng.permutation(len(y))[:MOST_ROWS], -(-FEWEST_ROWS // len(y)))
     steps = X[rows].reshape(len(rows), window, -1)
     donors = steps[rng.permutation(len(rows))]
@@ -23,12 +23,12 @@ def permutation_importance(forecaster: Forecaster, X: Floats, y: NDArray, seed: 
     losses = []
     for start in range(0, len(shuffled), batch):
         copies = np.where(shuffled[start : start + batch, None, None], donors, steps)
-        outputs = forecaster.outputs(copies.reshape(-1, X.shape[1]))[0]
-        losses += [_loss(forecaster, own, y[rows]) for own in np.split(outputs, len(copies))]
+        outputs = model.blend(copies.reshape(-1, X.shape[1]))[0]
+        losses += [_loss(model, own, y[rows]) for own in np.split(outputs, len(copies))]
     return np.array(losses[1:]) - losses[0]
 
 
-def _loss(forecaster: Forecaster, outputs: Floats, y: NDArray) -> float:
-    if forecaster.rule is None:
+def _loss(model: HazardModel, outputs: Floats, y: NDArray) -> float:
+    if model.rule is None:
         return float(np.sqrt(np.mean(np.square(outputs - y))))
-    return float(np.average(brier(outputs, y), weights=forecaster.rule.weights[y]))
+    return float(np.average(brier(outputs, y), weights=model.rule.weights[y]))

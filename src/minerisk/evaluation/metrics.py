@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from minerisk.arrays import Bools
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.recipes.fitness import area_under_roc, brier
+from minerisk.tables.verdicts import ALARM, CLEAR
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ METRICS = {
     "recall": Metric("recall", True),
     "missed_hazard_rate": Metric("missed-hazard rate", False),
     "false_alarm_rate": Metric("false-alarm rate", False),
+    "hazards_alarmed": Metric("hazards that alarm", True),
+    "hazards_cleared": Metric("hazards cleared", False),
+    "safe_alarmed": Metric("safe rows that alarm", False),
+    "safe_cleared": Metric("safe rows cleared", True),
     "roc_auc": Metric("ROC AUC", True),
     "brier": Metric("Brier score", False),
     "coverage": Metric("coverage", True),
@@ -42,6 +47,9 @@ METRICS = {
     "re_max": Metric("REmax", False, high=inf),
     "r2": Metric("R²", True, -inf),
 }
+
+
+VERDICT_RATES = ("hazards_alarmed", "hazards_cleared", "safe_alarmed", "safe_cleared")
 
 
 def describe(name: str) -> Metric:
@@ -58,7 +66,8 @@ def scores(held: HeldOut) -> dict[str, float]:
     found = {name: _mean(hits[among]) for name, (hits, among) in proportions(held).items()}
     if not held.levels:
         if held.bounds is not None:
-            found["interval_width"] = _mean(held.bounds[:, 1] - held.bounds[:, 0])
+            widths = held.bounds[:, 1] - held.bounds[:, 0]
+            found["interval_width"] = _mean(widths[np.isfinite(widths)])
         return _errors(held.actual, held.predicted) | found
     recalls = np.array([found[f"recall/{level}"] for level in held.levels])
     tested = recalls[~np.isnan(recalls)]
@@ -81,12 +90,13 @@ def proportions(held: HeldOut) -> dict[str, tuple[Bools, Bools]]:
     """The metrics that are a share of some entries: which count, and among which."""
     actual, predicted = held.actual, held.predicted
     every = np.ones(len(actual), dtype=bool)
+    shares = verdict_shares(held)
+    if held.bounds is not None:
+        shares["coverage"] = ((held.bounds[:, 0] <= actual) & (actual <= held.bounds[:, 1]), every)
     if not held.levels:
-        if held.bounds is None:
-            return {}
-        return {"coverage": ((held.bounds[:, 0] <= actual) & (actual <= held.bounds[:, 1]), every)}
+        return shares
     classes = {level: actual == code for code, level in enumerate(held.levels)}
-    shares = {"accuracy": (predicted == actual, every)}
+    shares["accuracy"] = (predicted == actual, every)
     shares |= {f"recall/{level}": (predicted == actual, rows) for level, rows in classes.items()}
     if held.ordered:
         shares["missed_hazard_rate"] = (predicted < actual, actual > 0)
@@ -96,6 +106,17 @@ def proportions(held: HeldOut) -> dict[str, tuple[Bools, Bools]]:
         shares["coverage"] = (covered, every)
         shares |= {f"coverage/{level}": (covered, rows) for level, rows in classes.items()}
     return shares
+
+
+def verdict_shares(held: HeldOut) -> dict[str, tuple[Bools, Bools]]:
+    """How often hazardous and safe rows alarm, and how often they are cleared."""
+    if held.verdict is None or held.hazardous is None:
+        return {}
+    return {
+        f"{rows}_{outcome}": (held.verdict == code, among)
+        for rows, among in (("hazards", held.hazardous), ("safe", ~held.hazardous))
+        for outcome, code in (("alarmed", ALARM), ("cleared", CLEAR))
+    }
 
 
 def _errors(actual: NDArray, predicted: NDArray) -> dict[str, float]:

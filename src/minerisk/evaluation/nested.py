@@ -1,6 +1,7 @@
 """Nested evaluation: every learned step runs inside each outer training set."""
 
 import gc
+import os
 import time
 import warnings
 from collections.abc import Callable, Iterable
@@ -13,15 +14,16 @@ from joblib import Parallel, delayed, parallel_config
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from minerisk.evaluation.cautions import cautions
+from minerisk.evaluation.cautions import coverage_cautions, fit_cautions, score_cautions
 from minerisk.evaluation.held_out import HeldOut
-from minerisk.evaluation.intervals import estimates
-from minerisk.evaluation.metrics import scores
+from minerisk.evaluation.intervals import Estimate, estimates
+from minerisk.evaluation.metrics import scores, verdict_shares
 from minerisk.evaluation.one_split import SplitResult, fit_rows, rule_for, try_split
 from minerisk.evaluation.record import Convergence, Evaluation, TradeOff
 from minerisk.evaluation.splits import Splitter
 from minerisk.recipes.decision import DecisionRule
 from minerisk.recipes.recipe import Recipe
+from minerisk.workers import start_worker
 
 MISS_COSTS = np.array([0.5, 1, 2, 5, 10, 20, 50, 100])
 
@@ -38,14 +40,16 @@ def evaluate(
     tasks = [delayed(_alone)(fit_rows, recipe, splitter, every_row, 0)]
     tasks += [delayed(_alone)(try_split, recipe, splitter, s, i) for i, s in enumerate(splits)]
     with parallel_config(
-        "loky", inner_max_num_threads=1, initializer=gc.set_threshold, initargs=gc.get_threshold()
+        "loky",
+        inner_max_num_threads=1,
+        initializer=start_worker,
+        initargs=(os.getpid(), gc.get_threshold()),
     ):
         finished = Parallel(jobs, return_as="generator", batch_size=1)(tasks)
         final, *results = progress(finished, len(tasks)) if progress else finished
 
     held = HeldOut.join([result.held_out for result in results])
     held = replace(held, test_train_ratio=splitter.test_train_ratio(splits))
-    simpler = [name for name in held.references if not name.endswith("_probabilities")]
     weights = pd.DataFrame([result.blend_weights for result in results]).fillna(0).mean()
     found = estimates(held)
     sat_out = {name for fit in (final, *results) for name in fit.sat_out}
@@ -54,7 +58,7 @@ def evaluate(
         recipe=recipe,
         held_out=held,
         estimates=found,
-        references={name: estimates(held.reference(name)) for name in simpler},
+        references=_references(held),
         training=pd.DataFrame([result.training for result in results]).mean().dropna().to_dict(),
         importances=np.stack([result.importance for result in results]),
         blend_weights=weights.sort_values(ascending=False).to_dict(),
@@ -64,8 +68,25 @@ def evaluate(
         final=final,
         rule=rule_for(recipe, data, every_row),
         seconds=time.perf_counter() - started,
-        notices=tuple(cautions(recipe, splitter, splits, held, found, final.forecaster, sat_out)),
+        notices=(
+            *fit_cautions(recipe, splitter, splits, sat_out),
+            *score_cautions(recipe.metric, held, found),
+            *coverage_cautions(final.model, held, found),
+        ),
     )
+
+
+def _references(held: HeldOut) -> dict[str, dict[str, Estimate]]:
+    simpler = (
+        name for name in held.references if not name.endswith(("_probabilities", "_verdict"))
+    )
+    found = {name: estimates(held.reference(name)) for name in simpler}
+    if "limits_verdict" in held.references and held.hazardous is not None and not held.levels:
+        # Limits alone predict no number, but they do give verdicts.
+        alone = replace(held, verdict=held.references["limits_verdict"])
+        shares = verdict_shares(alone)
+        found["limits"] = {name: each for name, each in estimates(alone).items() if name in shares}
+    return found
 
 
 def _alone(work: Callable[..., Any], *arguments: object) -> Any:
@@ -92,7 +113,10 @@ def _trade_off(held: HeldOut) -> TradeOff | None:
     if not held.ordered or held.probabilities is None:
         return None
     rules = (DecisionRule(np.ones(len(held.levels)), cost) for cost in MISS_COSTS)
-    rates = [scores(replace(held, predicted=rule(held.probabilities))) for rule in rules]
+    labels = (
+        np.maximum(rule(held.probabilities), held.references.get("limits", 0)) for rule in rules
+    )
+    rates = [scores(replace(held, predicted=predicted)) for predicted in labels]
     missed, false = (
         [rate[f"{name}_rate"] for rate in rates] for name in ("missed_hazard", "false_alarm")
     )

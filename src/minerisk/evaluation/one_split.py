@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from minerisk.arrays import Floats, Ints
+from minerisk.arrays import Bools, Floats, Ints
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.importance import permutation_importance
 from minerisk.evaluation.metrics import scores
 from minerisk.evaluation.splits import Splitter
 from minerisk.models.threshold import ThresholdRule, best_rule
 from minerisk.recipes.fitting import Fit, Split, fit_recipe
-from minerisk.recipes.forecaster import Forecaster
+from minerisk.recipes.model import HazardModel
 from minerisk.recipes.recipe import Recipe
 from minerisk.search.tuner import Search
+from minerisk.tables.cells.readings import Readings
 from minerisk.tables.dataset import Dataset
+from minerisk.tables.schema import Schema
+from minerisk.tables.verdicts import verdicts
 
 MOST_TRAINING_ROWS_SCORED = 1000
 
@@ -40,14 +43,14 @@ def fit_rows(recipe: Recipe, splitter: Splitter, train: Ints, number: int) -> Fi
 def try_split(recipe: Recipe, splitter: Splitter, split: Split, repeat: int) -> SplitResult:
     data, (train, test) = splitter.data, split
     fit = fit_rows(recipe, splitter, train, repeat + 1)
-    forecaster = fit.forecaster
-    held = _predict(forecaster, data, test, repeat)
+    model = fit.model
+    held = _predict(model, data, test, repeat)
     seen = train[:: -(-len(train) // MOST_TRAINING_ROWS_SCORED)]
     return SplitResult(
         replace(held, references=_references(recipe, data, split)),
-        scores(_predict(forecaster, data, seen, repeat)),
-        permutation_importance(forecaster, data.X[test], data.y[test], _seed(splitter, repeat + 1)),
-        {part.name: part.weight for part in forecaster.blend.parts},
+        scores(_predict(model, data, seen, repeat)),
+        permutation_importance(model, data.X[test], data.y[test], _seed(splitter, repeat + 1)),
+        {member.name: member.weight for member in model.blend.members},
         fit.searches,
         fit.sat_out,
     )
@@ -60,7 +63,13 @@ def rule_for(recipe: Recipe, data: Dataset, train: Ints) -> ThresholdRule | None
     return best_rule(data.newest[train], y, numeric, weights)
 
 
-def _predict(forecaster: Forecaster, data: Dataset, rows: Ints, repeat: int) -> HeldOut:
+def _predict(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> HeldOut:
+    limits = data.limits.take(rows) if data.limits else None
+    ranges = {
+        column: Readings(cells.values[rows], cells.lowest[rows], cells.highest[rows])
+        for column, cells in getattr(data, "ranges", {}).items()
+    }
+    judged = model.judge(data.X[rows], limits, ranges)
     return HeldOut(
         repeat=np.full(len(rows), repeat),
         row=data.rows[rows],
@@ -69,12 +78,21 @@ def _predict(forecaster: Forecaster, data: Dataset, rows: Ints, repeat: int) -> 
         ordered=data.schema.ordered,
         horizon=None if data.times is None else data.horizon,
         group=None if data.units is None else data.units[rows],
-        **vars(forecaster.forecast(data.X[rows])),
+        verdict=judged.verdicts if model.gives_verdicts else None,
+        hazardous=_hazardous(data.schema, data.y[rows]),
+        **vars(judged.forecast),
     )
 
 
+def _hazardous(schema: Schema, y: NDArray) -> Bools | None:
+    if (limit := schema.target_limit) is not None:
+        return (y >= limit.at_or_above) | (y <= limit.at_or_below)
+    return y > 0 if schema.ordered else None
+
+
 def _references(recipe: Recipe, data: Dataset, split: Split) -> dict[str, NDArray]:
-    (train, test), found = split, {}
+    train, test = split
+    found: dict[str, NDArray] = {}
     y = data.y[train]
     if data.schema.levels:
         shares = np.bincount(y, minlength=len(data.schema.levels)) / len(y)
@@ -88,6 +106,11 @@ def _references(recipe: Recipe, data: Dataset, split: Split) -> dict[str, NDArra
     if data.persistence is not None:
         latest = data.persistence[test]
         found["persistence"] = np.where(np.isnan(latest), found["baseline"], latest).astype(y.dtype)
+    if data.limits is not None:
+        limits = data.limits.take(test)
+        found["limits_verdict"] = verdicts(len(test), limits.alarms(), limits.doubts())
+        if data.schema.levels:
+            found["limits"] = np.any(limits.reached, axis=1).astype(np.intp)
     return found
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 
-from minerisk.arrays import Floats
+from minerisk.arrays import Floats, Ints
 
 Params = Mapping[str, Any]
 
@@ -35,10 +35,24 @@ class BatchScorer(Protocol):
     def __call__(self, candidates: Sequence[Params]) -> Floats: ...
 
 
-def responses(estimator: Any, X: Floats, n_classes: int) -> Floats:
+def fit_estimator(estimator: Any, X: Floats, y: NDArray) -> Ints | None:
+    """Fits it in place. If a class is absent, returns those that it knows as 0, 1, and so on.
+
+    Some libraries refuse class codes that skip a number.
+    """
+    classes = None
+    if is_classifier(estimator):
+        present, codes = np.unique(y, return_inverse=True)
+        if present[-1] >= len(present):
+            classes, y = present, codes
+    estimator.fit(X, y)
+    return classes
+
+
+def responses(estimator: Any, X: Floats, n_classes: int, classes: Ints | None = None) -> Floats:
     """A regressor's predictions, or a score for each class code on a logit-like scale."""
     if not is_classifier(estimator):
-        return np.asarray(estimator.predict(X), dtype=float)
+        return np.asarray(estimator.predict(X), dtype=float).reshape(len(X))
     if hasattr(estimator, "decision_function"):
         known = estimator.decision_function(X)
         if known.ndim == 1:
@@ -46,7 +60,7 @@ def responses(estimator: Any, X: Floats, n_classes: int) -> Floats:
     else:
         known = np.log(estimator.predict_proba(X) + 1e-9)
     scores = np.full((len(X), n_classes), ABSENT)
-    scores[:, estimator.classes_] = known
+    scores[:, estimator.classes_ if classes is None else classes] = known
     return scores
 
 
@@ -64,5 +78,6 @@ class PlainScorer:
         )
 
     def _fold(self, params: Params, fold: Fold) -> Floats:
-        fitted = clone(self.estimator).set_params(**params).fit(fold.X_train, fold.y_train)
-        return responses(fitted, fold.X_test, self.n_classes)
+        estimator = clone(self.estimator).set_params(**params)
+        classes = fit_estimator(estimator, fold.X_train, fold.y_train)
+        return responses(estimator, fold.X_test, self.n_classes, classes)

@@ -6,6 +6,7 @@ JSON's own values stand for themselves. Anything else is a one-key object such a
 import dataclasses
 import inspect
 import math
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
@@ -24,9 +25,9 @@ def encode(root: object) -> tuple[Any, bytes]:
     return encoder.encode(root, "model"), bytes(encoder.arrays)
 
 
-def decode(node: Any, arrays: bytes) -> Any:
+def decode(node: Any, arrays: bytes, upgrades: Mapping[str, Callable[[Any], Any]] = {}) -> Any:
     if isinstance(node, list):
-        return [decode(item, arrays) for item in node]
+        return [decode(item, arrays, upgrades) for item in node]
     if not isinstance(node, dict):
         return node
     ((tag, body),) = node.items()
@@ -35,11 +36,13 @@ def decode(node: Any, arrays: bytes) -> Any:
         flat = np.frombuffer(arrays, _dtype(descr), math.prod(shape), offset)
         return flat.reshape(shape, order=order).copy(order)
     if tag == "attributes":
-        return {name: decode(value, arrays) for name, value in body.items()}
-    body = decode(body, arrays)
+        return {name: decode(value, arrays, upgrades) for name, value in body.items()}
+    body = decode(body, arrays, upgrades)
     if tag in _COLLECTIONS:
         return _COLLECTIONS[tag](body)
     match tag:
+        case "object" if body[0] in upgrades:
+            return upgrades[body[0]](body[2])
         case "object":
             return _build(_listed(body[0]), *body[1:])
         case "dict":

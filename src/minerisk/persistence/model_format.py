@@ -3,10 +3,11 @@
 import hashlib
 import json
 import warnings
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,10 @@ from pandas.api.types import is_numeric_dtype
 
 from minerisk import __version__
 from minerisk.errors import InputError
-from minerisk.persistence import codec
+from minerisk.persistence import codec, format_1
+from minerisk.tables.limits_file import LimitsSource
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST, _STATE, _ARRAYS = "minerisk.json", "state.json", "arrays.bin"
 
 
@@ -33,6 +35,9 @@ class Model(Protocol):
 
     def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
         """One row for each input row: `prediction`, then whatever else the model has to say."""
+
+    def with_limits(self, source: LimitsSource, columns: Iterable[str]) -> Self:
+        """The same model with limits added or tightened."""
 
     def example(self) -> pd.DataFrame:
         """A few plausible input rows, one of them with a gap."""
@@ -68,7 +73,8 @@ def load_model(folder: Path) -> Model:
         with warnings.catch_warnings():
             # scikit-learn warns of any other version; the stored answers are a better test.
             warnings.filterwarnings("ignore", "Trying to unpickle estimator")
-            model, example, stored = codec.decode(tree, arrays)
+            upgrades = format_1.UPGRADES if manifest["format"] == 1 else {}
+            model, example, stored = codec.decode(tree, arrays, upgrades)
         answers = _answers(model, example)
     except Exception as error:
         raise InputError(

@@ -6,12 +6,12 @@ from typing import Any
 # Stored name -> where the class lives today. Files hold the stored names, so a name never changes
 # and its line is never removed: when a class moves or is renamed, only the path follows.
 OURS = {
-    "HazardModel": "minerisk.recipes.predictor.HazardModel",
-    "Forecaster": "minerisk.recipes.forecaster.Forecaster",
+    "HazardModel": "minerisk.recipes.model.HazardModel",
+    "TrainingRange": "minerisk.recipes.training_range.TrainingRange",
     "Preparation": "minerisk.recipes.preparation.Preparation",
     "CategoryEncoder": "minerisk.recipes.preparation.CategoryEncoder",
     "Blend": "minerisk.recipes.blend.Blend",
-    "Part": "minerisk.recipes.blend.Part",
+    "Part": "minerisk.recipes.blend.FittedMember",
     "Calibration": "minerisk.recipes.calibration.Calibration",
     "ClassSets": "minerisk.recipes.conformal.ClassSets",
     "Intervals": "minerisk.recipes.conformal.Intervals",
@@ -20,6 +20,9 @@ OURS = {
     "ForestClassifier": "minerisk.models.forest.ForestClassifier",
     "ForestRegressor": "minerisk.models.forest.ForestRegressor",
     "Schema": "minerisk.tables.schema.Schema",
+    "Limit": "minerisk.tables.limits.Limit",
+    "ThresholdClassifier": "minerisk.models.threshold.ThresholdClassifier",
+    "ThresholdRegressor": "minerisk.models.threshold.ThresholdRegressor",
     "GapSampler": "minerisk.impute.draws.GapSampler",
     "Normal": "minerisk.impute.normal.Normal",
     "ColumnSummary": "minerisk.impute.base.ColumnSummary",

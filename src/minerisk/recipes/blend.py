@@ -1,61 +1,70 @@
-"""A weighted average of fitted models, with weights chosen on out-of-fold predictions."""
+"""A weighted average of fitted models, from a matrix with gaps to probabilities or values."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from minerisk.arrays import Floats
+from minerisk.arrays import Floats, Ints
 from minerisk.models.batch import responses
 from minerisk.recipes.calibration import Calibration
+from minerisk.recipes.preparation import Preparation, row_means
 
-WORST_LOSS = 2.0
-"""The squared error of giving all the probability to a wrong class."""
-RULED_OUT = 2.5
-"""The t statistic past which a member is not worth refitting."""
+# Handled at once, so that a million rows and their completions fit in memory.
+CHUNK_ROWS, CHUNK_CELLS = 4000, 200_000
+# Given to the models at once. A kernel model holds several arrays of these × its training rows.
+MODEL_ROWS = 8000
 
 
 @dataclass(frozen=True)
-class Part:
+class FittedMember:
     name: str
     estimator: BaseEstimator
     weight: float
     calibration: Calibration | None = None
+    """None for a regressor."""
+    classes: Ints | None = None
+    """The class behind each of the estimator's own codes, if they differ."""
 
 
 @dataclass(frozen=True)
 class Blend:
-    parts: tuple[Part, ...]
+    preparation: Preparation
+    members: tuple[FittedMember, ...]
     centre: float = 0.0
-    spread: float = 1.0
+    scale: float = 1.0
     """Regressors learn a standardised target. These give it back its units."""
 
-    def __call__(self, features: Floats) -> Floats:
-        """Class probabilities, or predicted values."""
-        return self.centre + self.spread * sum(
-            (part.weight * _output(part, features) for part in self.parts), start=np.zeros(())
-        )
+    def __call__(
+        self, X: Floats, threads: int = 1, *, as_measured: bool = False
+    ) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation of each row's outputs over its completions."""
+        size = min(CHUNK_ROWS, 1 + CHUNK_CELLS // X.shape[1])
+        chunks = [X[start : start + size] for start in range(0, len(X), size)]
+        with ThreadPoolExecutor(threads) as pool:
+            each = pool.map if min(threads, len(chunks)) > 1 else map
+            means, spreads = zip(*each(partial(self._chunk, as_measured), chunks), strict=True)
+        return np.concatenate(means), np.concatenate(spreads)
 
+    def _chunk(self, as_measured: bool, X: Floats) -> tuple[Floats, Floats]:
+        features, counts = self.preparation.complete(X, as_measured=as_measured)
+        batches = np.split(features, range(MODEL_ROWS, len(features), MODEL_ROWS))
+        outputs = np.concatenate([self._outputs(batch) for batch in batches])
+        mean = row_means(outputs, counts)
+        deviations = outputs - np.repeat(mean, counts, axis=0)
+        return mean, np.sqrt(row_means(np.square(deviations), counts))
 
-def blend_weights(outputs: Floats, truth: Floats) -> Floats:
-    """Each member's weight is how plausible it is that it equals the best, by a paired t statistic.
-
-    `outputs` is members × rows × (classes or 1), and the loss is the squared error. A few dozen
-    rows cannot rank good members, so they share the weight; fitting the weights to those rows
-    would follow their noise. Many rows can, and then the best takes all.
-    """
-    losses = np.square(outputs - truth).sum(axis=-1)
-    excess = losses - losses[losses.mean(axis=1).argmin()]
-    n_rows, n_classes = truth.shape
-    # A classifier that was right on every row shows no spread, though one confident mistake would
-    # undo its lead. So the variance allows for one such row.
-    unseen = WORST_LOSS**2 / n_rows if n_classes > 1 else 1e-24
-    t = excess.mean(axis=1) * np.sqrt(n_rows / (excess.var(axis=1) + unseen))
-    weights = np.where(t < RULED_OUT, np.exp(-np.square(t) / 2), 0.0)
-    return weights / weights.sum()
-
-
-def _output(part: Part, features: Floats) -> Floats:
-    if part.calibration is None:
-        return responses(part.estimator, features, 0)
-    return part.calibration(responses(part.estimator, features, len(part.calibration.bias)))
+    def _outputs(self, features: Floats) -> Floats:
+        total = np.zeros(())
+        for member in self.members:
+            if (calibration := member.calibration) is None:
+                output = responses(member.estimator, features, 0)
+            else:
+                n_classes = len(calibration.bias)
+                output = calibration(
+                    responses(member.estimator, features, n_classes, member.classes)
+                )
+            total = total + member.weight * output
+        return self.centre + self.scale * total

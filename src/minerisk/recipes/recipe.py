@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from sklearn.base import BaseEstimator
 
 from minerisk.arrays import Ints
+from minerisk.keys import Count, Positive, at_least
 from minerisk.models.batch import BatchScorer, Params, PlainScorer
 from minerisk.recipes.decision import DecisionRule
 from minerisk.recipes.fitness import class_weights
@@ -59,11 +60,11 @@ class Recipe:
 class Budget:
     """A model's default search, which shrinks on large tables by rule and not by the clock."""
 
-    population: int = 10
-    generations: int = 4
-    rows: int = 1000
+    population: Annotated[int, at_least(2)] = 10
+    generations: Count = 4
+    rows: Count = 1000
     """The largest table that gets the whole budget."""
-    power: float = 1.0
+    power: Positive = 1.0
     """How fast one evaluation's cost grows with the table's size."""
 
     def for_table(self, n_rows: int) -> tuple[int, int]:

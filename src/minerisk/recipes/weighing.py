@@ -8,18 +8,26 @@ from numpy.typing import NDArray
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.models.batch import ABSENT
-from minerisk.recipes.blend import blend_weights
 from minerisk.recipes.calibration import Calibration, calibrate
 from minerisk.recipes.conformal import ClassSets, Intervals, class_sets, intervals
+from minerisk.recipes.preparation import row_means
 from minerisk.recipes.recipe import Member
+
+WORST_LOSS = 2.0
+"""The squared error of giving all the probability to a wrong class."""
+RULED_OUT = 2.5
+"""The t statistic past which a member is not worth refitting."""
 
 
 @dataclass(frozen=True)
 class OutOfFold:
     members: Sequence[Member]
     responses: Floats
-    """Members × rows, and for classification × classes."""
+    """Members × the rows' completions, and for classification × classes."""
+    counts: Ints
+    """How many completions each row has."""
     y: NDArray
+    """Class codes, or values in the target's own units."""
     periods: Ints
     """Each row's test period; all zero unless the rows are in time order."""
     distinct: Bools
@@ -33,25 +41,47 @@ class Weighing:
     conformal: ClassSets | Intervals
 
 
-def weigh_classifiers(found: OutOfFold, coverage: float) -> Weighing:
-    n_rows, n_classes = found.responses.shape[1:]
+def weigh_classifiers(found: OutOfFold, coverage: float, *, ordered: bool) -> Weighing:
+    n_classes = found.responses.shape[-1]
+    typical = [row_means(scores, found.counts) for scores in found.responses]
     # A row whose class was missing from its fold's training rows says nothing about the fit.
-    known = found.responses[0, np.arange(n_rows), found.y] != ABSENT
-    scores, y, once = found.responses[:, known], found.y[known], found.distinct[known]
-    calibrations = [
-        calibrate(own, y) if member.calibrate else Calibration(1.0, np.zeros(n_classes))
-        for member, own in zip(found.members, scores, strict=True)
-    ]
-    outputs = np.stack([scale(own) for scale, own in zip(calibrations, scores, strict=True)])
-    weights = blend_weights(outputs, np.eye(n_classes)[y])
-    blended = np.tensordot(weights, outputs, 1)
-    sets = class_sets(blended[once], y[once], coverage, found.periods[known][once])
+    known = typical[0][np.arange(len(found.y)), found.y] != ABSENT
+    y, once = found.y[known], found.distinct[known]
+    calibrations, outputs = [], []
+    for member, scores, own in zip(found.members, found.responses, typical, strict=True):
+        scale = (
+            calibrate(own[known], y) if member.calibrate else Calibration(1.0, np.zeros(n_classes))
+        )
+        calibrations.append(scale)
+        outputs.append(row_means(scale(scores), found.counts)[known])
+    weights = blend_weights(np.stack(outputs), np.eye(n_classes)[y])
+    blended, periods = np.tensordot(weights, outputs, 1), found.periods[known]
+    sets = class_sets(blended[once], y[once], coverage, periods[once], ordered=ordered)
     return Weighing(weights, calibrations, sets)
 
 
-def weigh_regressors(found: OutOfFold, coverage: float, spread: float) -> Weighing:
-    """`spread` gives the standardised errors their units back."""
-    weights = blend_weights(found.responses[..., None], found.y[:, None])
-    residuals = spread * (weights @ found.responses - found.y)
-    margins = intervals(residuals[found.distinct], coverage, found.periods[found.distinct])
+def weigh_regressors(found: OutOfFold, coverage: float, centre: float, scale: float) -> Weighing:
+    """`centre` and `scale` give the standardised responses their units back."""
+    outputs = np.stack([row_means(values, found.counts) for values in found.responses])
+    weights = blend_weights(outputs[..., None], (found.y[:, None] - centre) / scale)
+    blended, once = centre + scale * (weights @ outputs), found.distinct
+    margins = intervals(blended[once], found.y[once], coverage, found.periods[once])
     return Weighing(weights, [None] * len(weights), margins)
+
+
+def blend_weights(outputs: Floats, truth: Floats) -> Floats:
+    """Each member's weight is how plausible it is that it equals the best, by a paired t statistic.
+
+    `outputs` is members × rows × (classes or 1), and the loss is the squared error. A few dozen
+    rows cannot rank good members, so they share the weight; fitting the weights to those rows
+    would follow their noise. Many rows can, and then the best takes all.
+    """
+    losses = np.square(outputs - truth).sum(axis=-1)
+    excess = losses - losses[losses.mean(axis=1).argmin()]
+    n_rows, n_classes = truth.shape
+    # A classifier that was right on every row shows no spread, though one confident mistake would
+    # undo its lead. So the variance allows for one such row.
+    unseen = WORST_LOSS**2 / n_rows if n_classes > 1 else 1e-24
+    t = excess.mean(axis=1) * np.sqrt(n_rows / (excess.var(axis=1) + unseen))
+    weights = np.where(t < RULED_OUT, np.exp(-np.square(t) / 2), 0.0)
+    return weights / weights.sum()

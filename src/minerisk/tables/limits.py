@@ -6,11 +6,14 @@ from math import inf
 from typing import Self
 
 import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from minerisk.arrays import Bools, Ints
 from minerisk.notices import Notice
 from minerisk.tables.cells.no_data import no_data_cells
 from minerisk.tables.cells.readings import Readings
+from minerisk.tables.flags import flagged_names
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,12 @@ class LimitCheck:
     @property
     def reached(self) -> Bools:
         return self.above | self.below
+
+    def names_reached(self) -> ExtensionArray:
+        """The result column `over_limit`."""
+        if not self.limits:
+            return pd.array([""], dtype="str").repeat(len(self.above))
+        return flagged_names(self.reached, [limit.indicator for limit in self.limits])
 
     def take(self, rows: Ints) -> Self:
         return replace(

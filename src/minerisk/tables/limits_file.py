@@ -99,7 +99,8 @@ def _value(cell: pd.Series, order: Sequence[str] | None, place: str) -> float:
         reading = to_readings(cell, order=order)
     except InputError:
         raise refusal from None
-    if not reading.lowest[0] == reading.highest[0]:
+    # 740kPa may not be in the column's unit.
+    if np.isnan(reading.values[0]) or reading.notations.keys() - {"numeral"}:
         raise refusal
     return float(reading.values[0])
 

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from minerisk.config.compose import Config
+from minerisk.evaluation import training_rows
 from minerisk.evaluation.record import Evaluation
 from minerisk.recipes.fitness import loss_as_metric
-from minerisk.recipes.forecaster import Forecast
-from minerisk.recipes.predictor import forecast_columns
+from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.recipe import Recipe
 from minerisk.tables import write_table
+from minerisk.tables.verdicts import VERDICTS
 from minerisk.tracking import ActiveRun, outputs
 
 CURVE_POINTS = 50
@@ -59,6 +60,8 @@ def metrics(evaluation: Evaluation) -> dict[str, float]:
 
 def write_files(evaluation: Evaluation, folder: Path) -> None:
     (folder / "held_out.npz").write_bytes(evaluation.held_out.to_bytes())
+    rows = training_rows.TrainingRows.of(evaluation.data)
+    (folder / training_rows.FILE).write_bytes(rows.to_bytes())
     write_table(_predictions(evaluation), folder / "predictions.csv", for_programs=True)
     write_table(_features(evaluation), folder / "features.csv", for_programs=True)
     if curves := _curves(evaluation):
@@ -67,7 +70,12 @@ def write_files(evaluation: Evaluation, folder: Path) -> None:
 
 def log_results(run: ActiveRun, evaluation: Evaluation) -> None:
     run.log_dataset(evaluation.data.name, evaluation.data.source)
-    run.set_tags({"splits_hash": evaluation.held_out.splits_hash})
+    run.set_tags(
+        {
+            "splits_hash": evaluation.held_out.splits_hash,
+            "target_hash": training_rows.TrainingRows.of(evaluation.data).target_hash,
+        }
+    )
     run.log_params(
         {
             f"tuned.{member}.{key}": value
@@ -95,8 +103,8 @@ def _curves(evaluation: Evaluation) -> dict[str, Any]:
 def _predictions(evaluation: Evaluation) -> pd.DataFrame:
     data, held = evaluation.data, evaluation.held_out
     labels = np.array(held.levels, dtype=object)
-    forecast = Forecast(held.predicted, held.probabilities, held.sets, held.bounds)
-    columns = forecast_columns(forecast, held.levels)
+    forecast = Forecast(held.predicted, held.probabilities, held.sets, held.bounds, held.chance)
+    columns = forecast.columns(held.levels)
     table = {
         "repeat": held.repeat,
         "row": held.row,
@@ -104,7 +112,9 @@ def _predictions(evaluation: Evaluation) -> pd.DataFrame:
         "predicted": columns.pop("prediction"),
         **columns,
     }
-    for key in evaluation.references:
+    if held.verdict is not None:
+        table["verdict"] = np.array(VERDICTS)[held.verdict]
+    for key in filter(held.references.__contains__, evaluation.references):
         table[key] = labels[held.references[key]] if held.levels else held.references[key]
     if data.ids is not None:
         table["id"] = pd.Series(data.ids, index=data.rows)[held.row].to_numpy()
@@ -113,7 +123,7 @@ def _predictions(evaluation: Evaluation) -> pd.DataFrame:
 
 def _features(evaluation: Evaluation) -> pd.DataFrame:
     """The final fit's ranking, beside the held-out importance."""
-    grades, kept = evaluation.final.forecaster.preparation.grades()
+    grades, kept = evaluation.final.model.blend.preparation.grades()
     return pd.DataFrame(
         {
             "indicator": evaluation.data.schema.columns,

@@ -9,7 +9,6 @@ from minerisk.api.jobs import RECIPE_KEYS, Job
 from minerisk.config.compose import Config, output_folder
 from minerisk.evaluation.nested import Progress
 from minerisk.evaluation.record import Evaluation
-from minerisk.recipes.predictor import HazardModel
 from minerisk.reports.run.report import write_run_report
 from minerisk.search.tuner import save_study
 from minerisk.tables.spec import FORMULA_TARGET
@@ -48,7 +47,7 @@ def train(
         tags=labels | (tags or {}),
     ) as run:
         evaluation, formula = job.evaluate(progress), data.schema.target == FORMULA_TARGET
-        run.log_model(HazardModel.of(data, evaluation.final.forecaster))
+        run.log_model(evaluation.final.model)
         run_record.log_results(run, evaluation)
         metrics = run_record.metrics(evaluation)
         with run_files(run, config, metrics, [data.source], ["convergence.csv"]) as files:

@@ -77,7 +77,7 @@ def terms(evaluation: Evaluation) -> dict[str, str]:
 
 
 def decision_rule(evaluation: Evaluation) -> str | None:
-    rule, held = evaluation.final.forecaster.rule, evaluation.held_out
+    rule, held = evaluation.final.model.rule, evaluation.held_out
     if rule is None:
         return None
     text = "A row gets the label with the least expected cost under its class probabilities, where "

@@ -42,7 +42,7 @@ def importance_chart(evaluation: Evaluation) -> Chart:
 
 
 def ranking_chart(evaluation: Evaluation) -> Chart | None:
-    grades, kept = evaluation.final.forecaster.preparation.grades()
+    grades, kept = evaluation.final.model.blend.preparation.grades()
     if grades is None:
         return None
     order = np.argsort(-grades, kind="stable")[:_MOST_COLUMNS]
@@ -95,7 +95,7 @@ def convergence_chart(evaluation: Evaluation) -> Chart | None:
 def loss_chart(evaluation: Evaluation) -> Chart | None:
     curves = {
         part.name: np.asarray(curve)
-        for part in evaluation.final.forecaster.blend.parts
+        for part in evaluation.final.model.blend.members
         if len(curve := getattr(part.estimator, "loss_curve_", ()))
     }
     if not curves:

@@ -6,7 +6,12 @@ from collections.abc import Container
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.phrases import number
 
-_REFERENCES = {"baseline": "no skill", "persistence": "persistence", "rule": "one indicator"}
+_REFERENCES = {
+    "baseline": "no skill",
+    "persistence": "persistence",
+    "rule": "one indicator",
+    "limits": "limits alone",
+}
 
 
 def reference_labels(present: Container[str]) -> dict[str, str]:

@@ -8,14 +8,14 @@ from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import METRICS, describe
 from minerisk.evaluation.phrases import capital
 from minerisk.evaluation.record import Evaluation
-from minerisk.reports.page import Table
+from minerisk.reports.page import ReportTable
 from minerisk.reports.run.numbers import interval, reference_labels, score
 
 _MOST_MISSED = 10
 _ON_CLASS_NUMBERS = ("rmse", "mre", "re_max", "r2")
 
 
-def metric_table(evaluation: Evaluation) -> Table:
+def metric_table(evaluation: Evaluation) -> ReportTable:
     estimates, references = evaluation.estimates, reference_labels(evaluation.references)
     names = [n for n in dict.fromkeys([evaluation.recipe.metric, *METRICS]) if n in estimates]
     rows = []
@@ -39,10 +39,10 @@ def metric_table(evaluation: Evaluation) -> Table:
         caption += " * Measured on the class numbers 1, 2, …, from the safest."
     header = ["Score", "Held out", "95% interval", *map(capital, references.values())]
     tuned_for = [0] if evaluation.recipe.metric in estimates else []
-    return Table([*header, "[Training rows]"], rows, "All scores", caption, tuned_for)
+    return ReportTable([*header, "[Training rows]"], rows, "All scores", caption, tuned_for)
 
 
-def class_table(evaluation: Evaluation) -> Table:
+def class_table(evaluation: Evaluation) -> ReportTable:
     held, estimates = evaluation.held_out, evaluation.estimates
     sizes = np.bincount(evaluation.data.y, minlength=len(held.levels))
     rows = [
@@ -55,7 +55,7 @@ def class_table(evaluation: Evaluation) -> Table:
         ]
         for code, level in enumerate(held.levels)
     ]
-    return Table(
+    return ReportTable(
         ["Class", "Rows", "Tested", "Recall", "95% interval", "Coverage", "95% interval"],
         rows,
         "Each class" + ", from the safest" * held.ordered,
@@ -64,7 +64,7 @@ def class_table(evaluation: Evaluation) -> Table:
     )
 
 
-def missed_table(evaluation: Evaluation) -> Table | None:
+def missed_table(evaluation: Evaluation) -> ReportTable | None:
     data, held = evaluation.data, evaluation.held_out
     missed = held.predicted < held.actual
     if not held.ordered or not missed.any():
@@ -89,10 +89,10 @@ def missed_table(evaluation: Evaluation) -> Table | None:
     if len(rows) > _MOST_MISSED:
         caption += f" These are {_MOST_MISSED} of {len(rows):,}; that file has them all."
     header = ["Row", *([data.schema.id or "Id"] if ids else []), "True class", "Mistaken for"]
-    return Table([*header, "Tests missed"], listed, "The hazards that were missed", caption)
+    return ReportTable([*header, "Tests missed"], listed, "The hazards that were missed", caption)
 
 
-def rule_table(evaluation: Evaluation) -> Table | None:
+def rule_table(evaluation: Evaluation) -> ReportTable | None:
     rule, schema, metric = evaluation.rule, evaluation.data.schema, evaluation.recipe.metric
     if rule is None:
         return None
@@ -112,7 +112,7 @@ def rule_table(evaluation: Evaluation) -> Table | None:
             f"has a held-out {describe(metric).label} of {score(own.mean)} "
             f"(95% interval {interval(own)})."
         )
-    return Table(
+    return ReportTable(
         [f"If {schema.columns[rule.column]} is", f"Predict {schema.target}"],
         list(zip([*ranges, "not measured (read as a middling value)"], outcomes, strict=True)),
         "The best one-indicator rule",
@@ -120,15 +120,15 @@ def rule_table(evaluation: Evaluation) -> Table | None:
     )
 
 
-def blend_table(evaluation: Evaluation) -> Table | None:
+def blend_table(evaluation: Evaluation) -> ReportTable | None:
     if len(evaluation.recipe.members) < 2:
         return None
-    final = {part.name: part.weight for part in evaluation.final.forecaster.blend.parts}
+    final = {part.name: part.weight for part in evaluation.final.model.blend.members}
     weights = {
         member.name: (final.get(member.name, 0), evaluation.blend_weights.get(member.name, 0))
         for member in evaluation.recipe.members
     }
-    return Table(
+    return ReportTable(
         ["Member", "Weight in the final model", "Mean over the splits"],
         [
             [name, *(f"{weight:.0%}" for weight in weights[name])]

@@ -4,7 +4,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from minerisk.evaluation.one_split import fit_rows
-from minerisk.recipes.predictor import HazardModel
 from tests import synthetic
 
 
@@ -13,7 +12,7 @@ def model_for(job_for):
     def fit(*overrides, frame=None):
         job = job_for("model=linear", "optimizer=none", *overrides, frame=frame)
         fitted = fit_rows(job.recipe, job.splitter, np.arange(len(job.data.y)), 0)
-        return HazardModel.of(job.data, fitted.forecaster)
+        return fitted.model
 
     return fit
 
@@ -40,9 +39,9 @@ def test_a_gap_widens_an_interval(model_for):
 
 def test_threads_give_a_long_table_the_same_answers_in_the_same_order(model_for):
     model, random = model_for(), np.random.default_rng(0)
-    X = random.uniform(model.low, model.high, (9000, len(model.low)))
+    X = random.uniform(model.seen.low, model.seen.high, (9000, len(model.seen.low)))
     X[random.random(X.shape) < 0.05] = np.nan
-    np.testing.assert_array_equal(model.forecaster.outputs(X, 3), model.forecaster.outputs(X))
+    np.testing.assert_array_equal(model.blend(X, 3), model.blend(X))
 
 
 def test_a_row_gets_the_same_answer_alone_and_in_a_batch(model_for):
@@ -77,11 +76,12 @@ def test_a_row_measured_only_in_dropped_columns_gets_no_prediction(model_for):
     assert table["prediction"].isna().all()
 
 
-def test_the_rare_class_stays_in_every_set_and_the_note_says_why(model_for):
-    model = model_for()
+def test_a_rare_hazard_stays_in_every_set_and_the_note_says_why(model_for):
+    model = model_for(frame=synthetic.classes(50, shares=(0.9, 0.1)))
     table = model.predict_table(model.example())
-    assert table["prediction_set"].str.endswith("3").all()
-    assert set(table["note"]) == {"class 3 is too rare to rule out"}
+    assert table["prediction_set"].str.endswith("1").all()
+    assert set(table["note"]) == {"class 1 is too rare to rule out"}
+    assert "clear" not in set(table["verdict"])
 
 
 def test_drivers_name_the_indicator_that_matters_with_its_direction(model_for):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from minerisk.recipes.blend import blend_weights
+from minerisk.recipes.weighing import blend_weights
 
 
 def weights_for(n_rows, noises):

@@ -1,0 +1,32 @@
+"""The indicators whose own values, set against typical ones, move each prediction most."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from minerisk.arrays import Bools, Floats
+
+MOST_DRIVERS = 3
+NEGLIGIBLE = 0.02
+"""As a share of the row's largest effect."""
+
+
+def drivers(
+    respond: Callable[[Floats], Floats],
+    X: Floats,
+    typical: Floats,
+    kept: Bools,
+    names: Sequence[str],
+) -> list[str]:
+    """`respond` gives the one number for each row that the effects are measured on."""
+    as_given, effects = respond(X), np.zeros((len(X), len(names)))
+    for column in np.flatnonzero(kept):
+        altered = X.copy()
+        altered[:, column :: len(names)] = typical[column]
+        effects[:, column] = as_given - respond(altered)
+    strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_DRIVERS]
+    negligible = NEGLIGIBLE * np.abs(effects).max(axis=1)
+    return [
+        "; ".join(f"{names[c]} {row[c]:+.2g}" for c in columns if abs(row[c]) > least)
+        for row, columns, least in zip(effects, strongest, negligible, strict=True)
+    ]

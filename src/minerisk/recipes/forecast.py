@@ -1,0 +1,87 @@
+"""A model's answers for some rows, and how two readings of the same rows give the worse answer."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from minerisk.arrays import Bools, Floats, Ints
+from minerisk.tables.flags import flagged_names
+
+
+@dataclass(frozen=True)
+class Forecast:
+    predicted: NDArray
+    """Class codes, or values."""
+    probabilities: Floats | None = None
+    sets: Bools | None = None
+    bounds: Floats | None = None
+    """Rows × (lower, upper). An open bound is infinite."""
+    chance: Floats | None = None
+    """Of reaching the limit on a numeric target."""
+
+    def danger(self, direction: int) -> Floats:
+        """A number that grows with the hazard: the expected class, or the signed value."""
+        if self.probabilities is None:
+            return direction * self.predicted
+        return self.probabilities @ np.arange(self.probabilities.shape[1])
+
+    def at_worst(self, rows: Ints, other: Self, direction: int) -> Self:
+        """No safer, and no surer, than `other` is for these rows.
+
+        `direction` is 1 if higher is more dangerous, -1 if lower is, and 0 if neither.
+        """
+        worst = self.no_surer_than(rows, other)
+        if direction:
+            worse = np.maximum if direction > 0 else np.minimum
+            worst.predicted[rows] = worse(self.predicted[rows], other.predicted)
+            if worst.probabilities is not None and other.probabilities is not None:
+                # At every class, the greater chance of being above it.
+                at_most = np.minimum(
+                    worst.probabilities[rows].cumsum(axis=1), other.probabilities.cumsum(axis=1)
+                )
+                worst.probabilities[rows] = np.diff(at_most, axis=1, prepend=0)
+        return worst
+
+    def no_surer_than(self, rows: Ints, other: Self) -> Self:
+        """The same predictions, ruling out only what `other` rules out too for these rows."""
+        wider = self.copy()
+        if wider.sets is not None and other.sets is not None:
+            wider.sets[rows] |= other.sets
+        if wider.bounds is not None and other.bounds is not None:
+            wider.bounds[rows, 0] = np.minimum(wider.bounds[rows, 0], other.bounds[:, 0])
+            wider.bounds[rows, 1] = np.maximum(wider.bounds[rows, 1], other.bounds[:, 1])
+        if wider.chance is not None and other.chance is not None:
+            wider.chance[rows] = np.maximum(wider.chance[rows], other.chance)
+        return wider
+
+    def opened(self, rows: Bools, direction: int) -> Self:
+        """For these rows nothing more dangerous is ruled out; with no direction, nothing at all."""
+        opened = self.copy()
+        if opened.sets is not None:
+            upward = np.arange(opened.sets.shape[1]) >= opened.predicted[rows, None]
+            opened.sets[rows] |= upward if direction else True
+        if opened.bounds is not None and direction <= 0:
+            opened.bounds[rows, 0] = -np.inf
+        if opened.bounds is not None and direction >= 0:
+            opened.bounds[rows, 1] = np.inf
+        return opened
+
+    def copy(self) -> Self:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: a.copy() for name, a in arrays.items() if a is not None})
+
+    def columns(self, levels: tuple[str, ...]) -> dict[str, Any]:
+        """As users read it, in new predictions and in held-out ones alike."""
+        if self.bounds is not None:
+            lower, upper = np.where(np.isinf(self.bounds), np.nan, self.bounds).T
+            chance = {} if self.chance is None else {"p_over_limit": self.chance}
+            return {"prediction": self.predicted, "lower": lower, "upper": upper, **chance}
+        assert self.probabilities is not None and self.sets is not None
+        return {
+            "prediction": pd.array(levels, dtype="str").take(self.predicted),
+            **{f"p_{level}": own for level, own in zip(levels, self.probabilities.T, strict=True)},
+            "prediction_set": flagged_names(self.sets, levels),
+        }

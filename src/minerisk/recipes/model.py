@@ -1,0 +1,220 @@
+"""The model that is evaluated, stored and served."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from minerisk.arrays import Bools, Floats
+from minerisk.notices import Notice
+from minerisk.recipes.blend import Blend
+from minerisk.recipes.conformal import ClassSets, Intervals
+from minerisk.recipes.decision import DecisionRule
+from minerisk.recipes.drivers import drivers
+from minerisk.recipes.forecast import Forecast
+from minerisk.recipes.guard import guarded
+from minerisk.recipes.training_range import FAR, TrainingRange
+from minerisk.recipes.verdict import Findings, Judgement, judge
+from minerisk.tables import Inputs, Schema, encode, required_columns
+from minerisk.tables.cells.readings import Readings
+from minerisk.tables.flags import flagged_names
+from minerisk.tables.limits import LimitCheck
+from minerisk.tables.limits_file import LimitsSource, with_limits
+from minerisk.tables.verdicts import verdict_columns
+
+# LIBSVM, the trees and NumPy all work outside Python's lock. Each thread holds a chunk in memory.
+THREADS = min(os.cpu_count() or 1, 4)
+
+
+@dataclass(frozen=True)
+class HazardModel:
+    """A fitted recipe, with its range guard and its limits."""
+
+    schema: Schema
+    blend: Blend
+    conformal: ClassSets | Intervals
+    seen: TrainingRange
+    rule: DecisionRule | None = None
+    """None for regression."""
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return required_columns(self.schema)
+
+    @property
+    def text_inputs(self) -> tuple[str, ...]:
+        text = {*self.schema.categories, *self.schema.orders, self.schema.group}
+        return tuple(name for name in self.inputs if name in text)
+
+    @property
+    def direction(self) -> int:
+        """1 if a higher class or value is more dangerous, -1 if a lower one is, and else 0."""
+        schema, limit = self.schema, self.schema.target_limit
+        high = schema.ordered or schema.danger == "high" or (limit and limit.at_or_above < np.inf)
+        low = schema.danger == "low" or (limit and limit.at_or_below > -np.inf)
+        return int(bool(high)) - int(bool(low))
+
+    @property
+    def gives_verdicts(self) -> bool:
+        return bool(self.direction or self.schema.limits)
+
+    def with_limits(self, source: LimitsSource, columns: Iterable[str] = ()) -> Self:
+        """With limits added or tightened. They may also name one of `columns`."""
+        return replace(self, schema=with_limits(self.schema, source, columns))
+
+    def judge(
+        self,
+        X: Floats,
+        limits: LimitCheck | None = None,
+        ranges: Mapping[int, Readings] | None = None,
+        unseen: Bools | None = None,
+        threads: int = 1,
+    ) -> Judgement:
+        """The one path of held-out rows and new ones. The arguments are those of `Inputs`."""
+        cells, no_data = self._cells(X)
+        newest, ranges = cells[:, -1], ranges or {}
+        far, open_ended = np.any(self.seen.outside(cells, FAR), axis=1), np.zeros_like(no_data)
+        for column, given in ranges.items():
+            open_ended[:, column] = np.isposinf(given.highest)
+            for end in (given.lowest, given.highest):
+                at_end = newest.copy()
+                at_end[:, column] = np.where(np.isinf(end) | (end == 0), np.nan, end)
+                far[:, column] |= self.seen.outside(at_end, FAR)[:, column] & ~no_data[:, column]
+        strangers = self.blend.preparation.pipeline_["encode"].unseen(newest)
+        findings = Findings(
+            no_data=no_data,
+            far=far,
+            open_ended=open_ended,
+            unseen=strangers if unseen is None else strangers | unseen,
+            blank=self._blank(np.isnan(newest)),
+            limits=limits,
+        )
+        respond = partial(self._respond, threads=threads)
+        forecast = guarded(respond, cells, ranges, self.seen, self.direction)
+        forecast = forecast.opened(far.any(axis=1) | findings.blank, self.direction)
+        own_labels = forecast.predicted
+        if isinstance(self.conformal, ClassSets):
+            assert self.rule and forecast.probabilities is not None and forecast.sets is not None
+            labels = own_labels = np.maximum(own_labels, self.rule(forecast.probabilities))
+            if limits is not None:
+                labels = np.maximum(labels, limits.reached.any(axis=1))
+            sets = self.conformal.around(forecast.sets, labels)
+            forecast = replace(forecast, predicted=labels, sets=sets)
+        return judge(self.schema, forecast, findings, own_labels)
+
+    def judge_inputs(self, inputs: Inputs) -> Judgement:
+        judged = self.judge(inputs.X, inputs.limits, inputs.ranges, inputs.unseen, THREADS)
+        short = Notice("verdict.short_history", window=self.schema.window)
+        # A reading carried forward from an earlier row is no measurement of this one.
+        blank = self._blank(inputs.gaps | judged.findings.no_data)
+        return replace(
+            judged,
+            findings=replace(judged.findings, blank=blank),
+            doubts={**judged.doubts, Notice("verdict.blank"): blank, short: inputs.short_history},
+        )
+
+    def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
+        if not len(frame):
+            return self.predict_table(self.example(), explain=explain).iloc[:0]
+        inputs = encode(self.schema, frame)
+        judged = self.judge_inputs(inputs)
+        names, found = self.schema.columns, judged.findings
+        table = pd.DataFrame(judged.forecast.columns(self.schema.levels))
+        if "p_over_limit" in table:
+            table["p_over_limit"] = table["p_over_limit"].mask(found.far.any(axis=1))
+        if explain:
+            table["drivers"] = self._drivers(inputs.X, judged.forecast)
+        gaps = inputs.gaps | found.no_data
+        table["imputed"] = flagged_names(gaps, names)
+        if found.blank.any():
+            # A guess from no evidence would look like any other prediction.
+            table = table.mask(pd.Series(found.blank), axis=0)
+        outside = ~gaps & self.seen.outside(inputs.X[:, -len(names) :])
+        table["out_of_range"] = flagged_names(outside, names)
+        table["note"] = self._notes(inputs, found)
+        if self.gives_verdicts:
+            cleared = Notice("verdict.clear", coverage=100 * self.conformal.level)
+            columns = verdict_columns(len(table), judged.alarms, judged.doubts, cleared)
+            table = table.assign(**columns, over_limit=inputs.limits.names_reached())
+        return table.set_axis(frame.index)
+
+    def example(self) -> pd.DataFrame:
+        seen, schema = self.seen, self.schema
+        rows = np.stack([seen.low, seen.typical, seen.high, seen.typical])
+        rows[-1, -1] = np.nan
+        frame = pd.DataFrame(rows, columns=schema.columns)
+        frame = frame.reindex(columns=list(self.inputs))
+        for name, labels in schema.categories.items():
+            frame[name] = frame[name].map(dict(enumerate(labels)))
+        for name in schema.orders.keys() & set(frame):
+            frame[name] = frame[name].round().map(dict(enumerate(schema.orders[name], 1)))
+        for name in self.inputs[len(schema.columns) :]:
+            if name == schema.group:
+                frame[name] = "example"
+            elif name == schema.time:
+                frame[name] = np.arange(len(rows), dtype=float)
+        return frame
+
+    def _blank(self, gaps: Bools) -> Bools:
+        return np.all(gaps[:, self.blend.preparation.grades()[1]], axis=1)
+
+    def _cells(self, X: Floats) -> tuple[Floats, Bools]:
+        """Rows × steps × columns with no-data codes as gaps, and the newest step's codes."""
+        cells = X.reshape(len(X), self.schema.window, -1)
+        codes = self.seen.no_data(cells)
+        return np.where(codes, np.nan, cells) if codes.any() else cells, codes[:, -1]
+
+    def _respond(self, cells: Floats, threads: int) -> Forecast:
+        X = cells.reshape(len(cells), -1)
+        forecast = self._forecast(*self.blend(X, threads))
+        # Rows that lack a value may have been the safer ones, but leaving it out must clear no row.
+        rows = np.flatnonzero(self.blend.preparation.has_informative_gap(X))
+        if not len(rows):
+            return forecast
+        mean, spread = self.blend(X[rows], threads, as_measured=True)
+        if self.rule is None:
+            own = forecast.predicted[rows]
+            mean = np.where(self.direction * (mean - own) > 0, mean, own)
+        return forecast.no_surer_than(rows, self._forecast(mean, spread))
+
+    def _forecast(self, mean: Floats, spread: Floats) -> Forecast:
+        if isinstance(self.conformal, ClassSets):
+            assert self.rule is not None
+            labels = self.rule(mean)
+            return Forecast(
+                labels, mean, self.conformal.around(self.conformal(mean, spread), labels)
+            )
+        values, chance = np.clip(mean, *self.conformal.support), None
+        if (limit := self.schema.target_limit) is not None:
+            ends = limit.at_or_below, limit.at_or_above
+            chance = self.conformal.chance_outside(values, spread, *ends)
+        return Forecast(values, bounds=self.conformal(values, spread), chance=chance)
+
+    def _notes(self, inputs: Inputs, found: Findings) -> pd.api.extensions.ExtensionArray:
+        answered = ~found.blank
+        notes = found.doubts(self.schema.columns)
+        notes[Notice("verdict.short_history", window=self.schema.window)] = (
+            inputs.short_history & answered
+        )
+        if isinstance(self.conformal, ClassSets):
+            for code in self.conformal.too_rare:
+                notes[Notice("verdict.too_rare", level=self.schema.levels[code])] = answered
+        elif np.isinf(self.conformal.above):
+            notes[Notice("verdict.no_interval")] = answered
+        return flagged_names(np.column_stack(list(notes.values())), list(notes))
+
+    def _drivers(self, X: Floats, forecast: Forecast) -> list[str]:
+        def respond(rows: Floats) -> Floats:
+            """The value; for classes the expected class, or else the label's probability."""
+            cells, ask = self._cells(rows)[0], partial(self._respond, threads=THREADS)
+            altered = guarded(ask, cells, {}, self.seen, self.direction)
+            if altered.probabilities is None or self.schema.ordered:
+                return altered.danger(1)
+            return altered.probabilities[np.arange(len(rows)), forecast.predicted]
+
+        kept = self.blend.preparation.grades()[1]
+        return drivers(respond, X, self.seen.typical, kept, self.schema.columns)

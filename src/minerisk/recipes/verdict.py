@@ -1,0 +1,76 @@
+"""Why a row alarms, and why it cannot be cleared."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from minerisk.arrays import Bools, Ints
+from minerisk.notices import Notice
+from minerisk.recipes.forecast import Forecast
+from minerisk.tables import Schema
+from minerisk.tables.limits import LimitCheck
+from minerisk.tables.verdicts import Reasons, verdicts
+
+ALARM_CHANCE = 0.5
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What is amiss with some rows. Each array is rows × columns, but for `blank`."""
+
+    no_data: Bools
+    far: Bools
+    open_ended: Bools
+    """Cells such as `>10`, which give no more than a lower bound."""
+    unseen: Bools
+    """Labels that training never saw."""
+    blank: Bools
+    """The rows in which none of the model's indicators was measured."""
+    limits: LimitCheck | None
+
+    def doubts(self, columns: tuple[str, ...]) -> dict[str, Bools]:
+        doubts: dict[str, Bools] = {Notice("verdict.blank"): self.blank}
+        for kind in ("no_data", "far", "open_ended", "unseen"):
+            cells = getattr(self, kind)
+            for column in np.flatnonzero(cells.any(axis=0)):
+                doubts[Notice(f"verdict.{kind}", column=columns[column])] = cells[:, column]
+        return doubts
+
+
+@dataclass(frozen=True)
+class Judgement:
+    forecast: Forecast
+    findings: Findings
+    alarms: Reasons
+    doubts: Reasons
+
+    @property
+    def verdicts(self) -> Ints:
+        return verdicts(len(self.forecast.predicted), self.alarms, self.doubts)
+
+
+def judge(schema: Schema, forecast: Forecast, findings: Findings, own_labels: Ints) -> Judgement:
+    """`own_labels` are the model's, before the limits raised any."""
+    limits = findings.limits
+    alarms = limits.alarms() if limits else {}
+    doubts = findings.doubts(schema.columns) | (limits.doubts() if limits else {})
+    answered = ~findings.blank
+    if forecast.sets is not None:
+        for code, level in enumerate(schema.levels[1:], 1):
+            alarms[Notice("verdict.hazard", level=level)] = answered & (own_labels == code)
+        possible, doubt = forecast.sets[:, 1:].any(axis=1), Notice("verdict.hazard_possible")
+    elif (limit := schema.target_limit) is not None:
+        assert forecast.bounds is not None and forecast.chance is not None
+        low, high = limit.at_or_below, limit.at_or_above
+        reached = (forecast.predicted <= low) | (forecast.predicted >= high)
+        likely = answered & (reached | (forecast.chance > ALARM_CHANCE))
+        alarms[Notice("verdict.limit_likely", target=schema.target)] = likely
+        # An open bound reaches only a limit that lies on its side.
+        lower, upper = np.nan_to_num(forecast.bounds).T
+        possible = (lower <= low) | (upper >= high)
+        doubt = Notice("verdict.limit_possible", target=schema.target)
+    else:
+        possible, doubt = answered, Notice("verdict.no_target_limit", target=schema.target)
+    # Beside an alarm, or a fault in the row, it would go without saying.
+    unexplained = ~np.any([*alarms.values(), *doubts.values()], axis=0)
+    return Judgement(forecast, findings, alarms, doubts | {doubt: possible & unexplained})
