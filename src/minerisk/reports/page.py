@@ -93,7 +93,8 @@ def write_report(
         texts |= {f"{b.name}.svg": b.svg for b in section.blocks if isinstance(b, Chart)}
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
-        (folder / name).write_text(text, encoding="utf-8", newline="\n")
+        # A file name in the lineage may hold bytes that are not UTF-8.
+        (folder / name).write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
     return [folder / name for name in texts]
 
 
