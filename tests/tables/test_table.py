@@ -227,6 +227,12 @@ def test_dates_are_read_in_their_usual_forms(saved, cell, moment):
     assert pd.isna(frame["date"][1])
 
 
+def test_a_month_written_with_a_point_is_no_decimal(saved):
+    frame = read_table(saved("月份,gas\n2026.1,2026.1\n2026.9,2026.9\n2026.10,2026.10\n")).frame
+    assert frame["月份"].dt.month.tolist() == [1, 9, 10]
+    assert frame["gas"][2] == 2026.1
+
+
 def test_a_minus_beside_a_plus_is_a_label(saved):
     assert column(saved, "+", "-", "+").tolist() == ["+", "-", "+"]
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from minerisk.arrays import Ints
 from minerisk.notices import Notice
 from minerisk.prose import counted, in_lines
-from minerisk.tables.cells.dates import looks_like_dates, read_dates, serial_dates
+from minerisk.tables.cells.dates import looks_like_dates, month_dates, read_dates, serial_dates
 from minerisk.tables.cells.labels import are_codes, read_labels
 from minerisk.tables.cells.no_data import find_no_data
 from minerisk.tables.cells.notation import CENSORED, NOT_CALCULATED
@@ -44,8 +44,9 @@ class Columns:
         for name, cells in self.cells.items():
             if name in text:
                 continue
-            if name not in numeric and not is_number_type(cells) and looks_like_dates(cells):
-                dates = read_dates(cells)
+            dated = month_dates(name, cells)
+            if name not in numeric and not is_number_type(dated) and looks_like_dates(dated):
+                dates = read_dates(dated)
                 if not (dates.unreadable.size or dates.ambiguous):
                     self.dates[name] = dates.values
                 continue

@@ -49,6 +49,14 @@ def read_dates(cells: pa.Array) -> Dates:
         return _read_spelled(cells)
 
 
+def month_dates(name: str, cells: pa.Array) -> pa.Array:
+    """Under a name such as month, 2026.10 is October, which as a number comes before 2026.9."""
+    if pa.types.is_floating(cells.type) or not re.search(r"(?i)month|月份|年月", name):
+        return cells
+    pattern = r"^((?:19|20)\d\d)[-./](0?[1-9]|1[0-2])$"
+    return pc.replace_substring_regex(as_text(cells), pattern, r"\1/\2/1")
+
+
 def serial_dates(name: str, numbers: Readings) -> NDArray[np.datetime64] | None:
     """The dates in a column that is named for them but holds 20240131, or Excel's count of days."""
     if not re.search(r"(?i)(?<![a-z])date|日期", name) or numbers.unreadable.size:
