@@ -18,7 +18,9 @@ FORMULA_TARGET = "topsis_closeness"
 
 
 def _as_text(value: object) -> object:
-    """Hydra reads a name such as 2024 as a number."""
+    """Hydra reads a name such as 2024 as a number. A key with nothing after its `=` is not set."""
+    if isinstance(value, str):
+        return value or None
     return cell_text(value) if isinstance(value, int | float | PathLike) else value
 
 
@@ -30,9 +32,8 @@ def _as_list(value: object) -> object:
     return [value]
 
 
-Name = Annotated[str, Rule("one name", _as_text, min_length=1)]
-# A key that is typed with nothing after its `=` is not set.
-OptionalName = Annotated[Name | None, Rule("one name", lambda name: None if name == "" else name)]
+Name = Annotated[str, Rule("one name", _as_text)]
+OptionalName = Annotated[str | None, Rule("one name", _as_text)]
 Names = Annotated[tuple[Name, ...], Rule("a list such as [a,b], with 'null' in quotes", _as_list)]
 _Orders = Annotated[
     dict[Name, Names], Rule("of the form {COLUMN:[a,b,c]}", lambda orders: orders or {})
@@ -110,7 +111,8 @@ class DataSpec:
     def __post_init__(self) -> None:
         check_fields(self, "data")
         if self.path and not self.name:
-            object.__setattr__(self, "name", Path(self.path).stem)
+            # A file's name need not be valid Unicode, and an experiment's must.
+            object.__setattr__(self, "name", Path(self.path).stem.encode(errors="replace").decode())
         for key, keywords in (("time", ("row", "none")), ("group", ("none",))):
             if (word := (getattr(self, key) or "").lower()) in keywords:
                 object.__setattr__(self, key, word)
