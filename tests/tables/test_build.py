@@ -4,7 +4,6 @@ import pytest
 
 from minerisk.errors import InputError
 from minerisk.tables import DataSpec, build_dataset, choose_indicators, load_dataset, load_table
-from minerisk.tables.drift import describe_drift
 
 
 @pytest.fixture
@@ -58,9 +57,9 @@ def test_numeric_classes_ascend_unless_levels_say_otherwise(load):
         ({"task": "ranking"}, r"data\.task"),
         ({"window": 3}, r"data\.window needs rows in time order"),
         ({"window": 3, "time": "none"}, r"data\.window needs"),
-        ({"window": "3", "time": "row"}, r"data\.window is"),
+        ({"window": "3", "time": "row"}, r"data\.window must be"),
         ({"horizon": 0}, r"data\.horizon"),
-        ({"id": ["a", "b"]}, r"data\.id takes one name"),
+        ({"id": ["a", "b"]}, r"data\.id must be one name"),
         ({"bad_cells": "skip"}, r"data\.bad_cells"),
         ({"time": "row", "persistence": "y"}, "cannot be the target"),
     ],
@@ -112,7 +111,7 @@ def test_a_counter_can_be_asked_for_and_nitric_oxide_is_no_id(load):
 
 
 def test_bad_cells_stop_a_run_only_in_columns_that_it_uses(load):
-    frame = sites(odd=["4~5", *np.linspace(1, 2, 29) ** 2])
+    frame = sites(odd=["4 wet?", *np.linspace(1, 2, 29) ** 2])
     with pytest.raises(InputError, match="column 'odd'"):
         load(frame)
     assert load(frame, ignore="odd").X.shape == load(frame, columns=["gas", "depth"]).X.shape
@@ -146,15 +145,6 @@ def test_an_extreme_cell_is_pointed_out_and_a_long_tail_is_not(load):
     assert "Check 'gas': 101.5 in row 8" in said(load(frame))
 
 
-def test_a_column_that_gives_the_target_away_is_pointed_out(load):
-    frame = sites()
-    assert "almost equals" not in said(load(frame))
-    assert "'grade' almost equals" in said(
-        load(frame.assign(grade=frame.y.map({1: "b", 2: "c", 3: "a"})))
-    )
-    assert "'gas' almost equals" in said(load(frame.assign(y=frame.gas * 3 + 1)))
-
-
 def test_a_computed_target_can_be_added_between_reading_and_building(saved):
     path = saved(sites().drop(columns="y"))
     table = load_table(DataSpec(path=path))
@@ -162,37 +152,6 @@ def test_a_computed_target_can_be_added_between_reading_and_building(saved):
     risk = np.linspace(0, 1, 30)
     dataset = build_dataset(table.with_column("risk", risk), DataSpec(path=path, target="risk"))
     np.testing.assert_array_equal(dataset.y, risk)
-
-
-def test_a_drifting_log_stops_until_its_order_is_explained(load):
-    frame = sites(200, y=np.random.default_rng(1).normal(size=200).cumsum())
-    with pytest.raises(InputError, match=r"data\.time=row"):
-        load(frame)
-    assert load(frame, time="none").schema.time is None
-    assert load(frame, time="row").schema.time == "row"
-
-
-def test_a_rare_hazard_that_grows_rarer_is_drift():
-    y = np.random.default_rng(0).random(2500) < np.linspace(0.13, 0.02, 2500)
-    assert "drifts" in describe_drift(y.astype(int), classes=True)
-
-
-def test_sorting_by_the_target_and_differences_between_groups_are_not_drift():
-    random = np.random.default_rng(0)
-    blocks, groups = np.repeat([2, 0, 1], 60), np.repeat([0, 1, 2], 60)
-    assert describe_drift(blocks, True) is None
-    assert describe_drift(np.append(blocks, [0, 2, 1, 0, 2]), True) is None
-    assert describe_drift(np.sort(random.normal(size=180)), False) is None
-    by_mine = 3 * groups + random.normal(size=180)
-    assert describe_drift(by_mine, False) is not None
-    assert describe_drift(by_mine, False, groups) is None
-
-
-def test_shuffled_tables_rarely_stop():
-    random = np.random.default_rng(0)
-    targets = [(random.random(150) < 0.04).astype(int) for _ in range(100)]
-    targets += [random.integers(0, 4, 150) for _ in range(100)]
-    assert sum(describe_drift(y, True) is not None for y in targets) <= 1
 
 
 def test_a_series_is_sorted_by_time_and_windowed_before_unlabelled_rows_go(load):
@@ -256,19 +215,7 @@ SERIAL = np.random.default_rng(0).integers(2, 30, 30).cumsum() + 20240000
 def test_no_serial_number_gives_away_the_class_of_a_sorted_file(load, serial):
     dataset = load(sites(y=np.repeat(["low", "high"], 15), borehole=serial))
     assert dataset.schema.columns == ("gas", "depth")
-    assert "Left out 'borehole'" in said(dataset)
-
-
-def test_a_rising_measurement_is_kept_where_it_cannot_be_a_leaking_id(load):
-    for frame in (sites(cover=SERIAL), sites(y=np.repeat([1, 2], 15), cover=SERIAL + 0.5)):
-        assert "cover" in load(frame).schema.columns
-        assert "'cover' only rises" in said(load(frame))
-
-
-def test_a_table_compiled_mine_by_mine_is_pointed_to_data_group(load):
-    frame = sites(mine=np.repeat(list("abcde"), 6))
-    assert "set data.group" in said(load(frame))
-    assert "set data.group" not in said(load(frame, group="mine"))
+    assert "'borehole'" in said(dataset)
 
 
 def test_rows_without_measurements_are_not_duplicates(load):

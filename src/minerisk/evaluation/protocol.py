@@ -1,8 +1,11 @@
 """How a recipe is to be evaluated: the `eval` section of a config."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 from minerisk.errors import InputError
+from minerisk.keys import Count, Share, Switch, at_least
+from minerisk.notices import Notice
 from minerisk.tables.dataset import Dataset
 
 # A larger table gives a steady score from fewer splits, and each of them costs more.
@@ -12,23 +15,44 @@ FEWEST_REPEATS = 4
 
 @dataclass(frozen=True)
 class Protocol:
-    repeats: int | None = None
-    test_size: float = 0.3
-    folds: int = 5
-    fewer_folds: bool = True
-    unseen_groups: bool = True
+    """The `eval.*` keys.
+
+    Parameters
+    ----------
+    repeats : int, optional
+        The number of outer splits. By default, fewer for a larger table.
+    test_size : float
+        The share of the rows, or of the groups, that each split holds out.
+    folds : int
+        The inner folds, for tuning and calibration.
+    fewer_folds : bool
+        Whether tuning may use fewer folds when a class has fewer rows than that.
+    unseen_groups : bool
+        In time order, whether the tested groups are also kept out of training.
+
+    Examples
+    --------
+    >>> Protocol(repeats=10).test_size
+    0.3
+    """
+
+    repeats: Count | None = None
+    test_size: Share = 0.3
+    folds: Annotated[int, at_least(2)] = 5
+    fewer_folds: Switch = True
+    unseen_groups: Switch = True
 
     def applied_to(self, data: Dataset) -> Dataset:
         if self.unseen_groups or data.groups is None:
+            return data
+        if data.times is None and data.schema.group is None:
             return data
         if data.times is None:
             raise InputError(
                 "eval.unseen_groups=false tests later rows of known groups, so it needs data.time."
             )
-        notice = (
-            f"The scores hold for later rows of a known {data.schema.group}, not for a new one."
-        )
-        return replace(data, groups=None, series=data.groups, notices=(*data.notices, notice))
+        notice = Notice("columns.known_groups", column=data.group_column)
+        return replace(data, groups=None, series=data.groups).noting(notice)
 
     def repeats_for(self, data: Dataset) -> int:
         if self.repeats is not None:

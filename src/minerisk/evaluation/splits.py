@@ -18,20 +18,40 @@ FEWEST_TRAINING_ROWS = 4
 
 @dataclass(frozen=True)
 class Splitter:
+    """Holds rows out in the way that `data.split` names. Copies of a row stay on one side.
+
+    Parameters
+    ----------
+    data : Dataset
+    protocol : Protocol
+    seed : int
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from minerisk.tables import DataSpec, build_dataset, table_of
+    >>> table = table_of(pd.DataFrame({"gas": np.sin(np.arange(10)), "y": [0, 1] * 5}))
+    >>> splitter = Splitter(build_dataset(table, DataSpec(target="y")), Protocol(repeats=2), seed=0)
+    >>> [(len(train), len(test)) for train, test in splitter.outer()]
+    [(7, 3), (7, 3)]
+    """
+
     data: Dataset
     protocol: Protocol
     seed: int
 
     def outer(self) -> list[Split]:
+        """The training and test rows of each repeat, as positions in `data`."""
         data, rows = self.data, np.arange(len(self.data.y))
         repeats = self.protocol.repeats_for(data)
         if data.groups is not None and len(np.unique(data.groups)) < 3:
-            raise InputError(
+            message = (
                 f"data.group: {data.schema.group} has fewer than 3 groups. Two are needed to "
                 "train and tune on, and one to test on."
-                + (data.times is not None)
-                * " To test their later rows, set eval.unseen_groups=false."
             )
+            if data.times is not None:
+                message += " To test their later rows, set eval.unseen_groups=false."
+            raise InputError(message)
         if data.times is not None:
             first = len(rows) - max(1, int(round(self.protocol.test_size * len(rows), 9)))
             splits = list(self._forward(rows, first, repeats, self.seed))
@@ -58,6 +78,7 @@ class Splitter:
             self._folds(train, self.tuning_folds(train), seed),
             self._folds(train, self.protocol.folds, seed + 1),
             self._copies(train),
+            in_time=self.data.times is not None,
         )
 
     def tuning_folds(self, train: Ints) -> int:
@@ -110,17 +131,26 @@ class Splitter:
         data, rows = self.data, np.arange(len(self.data.y))
         groups, rng = np.unique(self._units), np.random.default_rng(self.seed)
         for code, level in enumerate(data.schema.levels):
-            if len(np.unique(self._units[data.y == code])) == 1:
+            if len(holders := np.unique(self._units[data.y == code])) > 1:
+                continue
+            if data.schema.group is not None:
                 raise InputError(
                     f"Class {level} occurs in only one {data.schema.group}, so it cannot be tested "
                     "on a group that the model has not seen. Add rows, or merge the class."
                 )
+            # Nobody asked for these groups, so that one is always trained on, and a caution says
+            # that its class was not tested.
+            groups = np.setdiff1d(groups, holders)
         # A few groups can be split in only a few ways, and a repeated split adds nothing.
         found: dict[frozenset[int], Split] = {}
+        outcomes: set[float] = set()
         for _ in range(20 * repeats):
             held = rng.choice(groups, self._n_held(len(groups)), replace=False)
             train, test = self._holding_out(rows, held)
-            if not data.schema.levels or set(data.y[train]) == set(data.y):
+            if data.schema.levels and len(np.unique(data.y[train])) < len(data.schema.levels):
+                continue
+            outcomes.update((data.y[test].min(), data.y[test].max()))
+            if len(outcomes) > 1 or len(found) < repeats - 1:
                 found[frozenset(held)] = train, test
             if len(found) == repeats:
                 break
@@ -140,7 +170,7 @@ class Splitter:
                 held = present[: self._n_held(len(np.unique(data.groups[rows[:end]])))]
                 train = train[~np.isin(data.groups[train], held)]
                 test = test[np.isin(data.groups[test], held)]
-            yield train, test
+            yield self._without_copies(train, test), test
 
     def _before(self, past: Ints) -> Ints:
         """Leaves a gap, so that no training target or window reaches into the test period."""
@@ -173,10 +203,12 @@ class Splitter:
     def _holding_out(self, rows: Ints, held: Ints) -> Split:
         tested = np.isin(self._units[rows], held)
         train, test = rows[~tested], rows[tested]
-        if (twins := self.data.twins) is not None:
-            # A row may have been copied from one group to another.
-            train = train[~np.isin(twins[train], twins[test])]
-        return train, test
+        return self._without_copies(train, test), test
+
+    def _without_copies(self, train: Ints, test: Ints) -> Ints:
+        """A row may have been copied from one group or period to another."""
+        twins = self.data.twins
+        return train if twins is None else train[~np.isin(twins[train], twins[test])]
 
     def _n_held(self, n_groups: int) -> int:
         return max(1, min(round(self.protocol.test_size * n_groups), n_groups - 2))

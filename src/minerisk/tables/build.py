@@ -4,97 +4,193 @@ from dataclasses import replace
 
 import numpy as np
 
-from minerisk.arrays import Floats, Ints
+from minerisk.arrays import Ints
 from minerisk.errors import InputError
-from minerisk.prose import counted, listed, quoted
-from minerisk.tables.cells.labels import code_labels
-from minerisk.tables.checks import describe_twins, extreme_cells, find_twins, target_copies
+from minerisk.notices import Notice
+from minerisk.prose import quoted
+from minerisk.tables.baseline import Persistence, find_persistence
+from minerisk.tables.cells.numbers import read_numbers
+from minerisk.tables.cells.text import arrow_column
+from minerisk.tables.checks import extreme_cells
 from minerisk.tables.dataset import Dataset
-from minerisk.tables.drift import describe_drift
-from minerisk.tables.indicators import choose_indicators, column_for, column_roles, row_ids
-from minerisk.tables.inputs import encode, to_groups
-from minerisk.tables.limits_file import LimitsSource, with_limits
+from minerisk.tables.indicators import (
+    Indicators,
+    choose_indicators,
+    column_orders,
+    column_roles,
+    row_ids,
+    unusable_columns,
+    with_ranks,
+)
+from minerisk.tables.inputs import encode, required_columns, to_groups
+from minerisk.tables.leaks.column import Column
+from minerisk.tables.leaks.copies import with_twins
+from minerisk.tables.leaks.screening import Screening, screen
+from minerisk.tables.leaks.split import with_split
+from minerisk.tables.limits_file import LimitsSource, read_limits, with_limits
 from minerisk.tables.schema import Schema
-from minerisk.tables.series import MAX_FILL_ROWS, Timeline, runs_backwards
+from minerisk.tables.series import MAX_FILL_ROWS, runs_backwards
 from minerisk.tables.spec import DataSpec, load_table
-from minerisk.tables.table import Table, arrow_column
+from minerisk.tables.table import Table
 from minerisk.tables.target import Target, read_target
-
-_LONGEST_HORIZON = 120
-"""How far ahead a target is looked for among the other columns."""
 
 
 def load_dataset(spec: DataSpec) -> Dataset:
+    """Read the file that `spec` names, and build its Dataset."""
     return build_dataset(load_table(spec), spec)
 
 
 def build_dataset(table: Table, spec: DataSpec, limits: LimitsSource | None = None) -> Dataset:
-    """`limits` stands in for `spec.limits`. The Dataset's notices begin with the table's own."""
+    """Choose the indicators, leave out leaks, and settle how rows will be held out.
+
+    Parameters
+    ----------
+    table : Table
+    spec : DataSpec
+    limits : path or DataFrame, optional
+        Stands in for `spec.limits`.
+
+    Returns
+    -------
+    Dataset
+        Its notices begin with the table's own, and give every choice that was made unasked.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from minerisk.tables import table_of
+    >>> frame = pd.DataFrame({"gas": np.sin(np.arange(30)), "y": [0, 1, 0] * 10})
+    >>> table = table_of(frame.assign(tonnes=frame["y"] * np.linspace(50, 400, 30)))
+    >>> build_dataset(table, DataSpec(target="y")).left_out
+    {'tonnes': 'after_event'}
+    """
     roles = column_roles(table, spec)
     if (name := roles["target"]) is None:
         raise InputError(
             f"No column to predict is named. Set data.target to one of {quoted(table.frame, 60)}."
         )
     target = read_target(table, name, spec)
-    unlabelled = np.isnan(target.values)
-    rows = np.flatnonzero(~unlabelled)
-    indicators = choose_indicators(table, spec, rows if unlabelled.any() else None)
-    schema = Schema(
-        columns=indicators.columns,
-        target=name,
-        task=target.task,
-        categories=indicators.categories,
-        levels=target.levels,
-        ordered=target.ordered,
-        id=indicators.id,
-        group=roles["group"],
-        time=roles["time"] or ("row" if spec.ordered else None),
-        window=spec.window,
-        danger=spec.danger,
-    )
     if spec.danger and target.levels:
         raise InputError(
             f"data.danger is for a numeric target, and '{name}' is read as classes. Order them "
             "with data.levels, or set data.task=regression."
         )
-    if (source := spec.limits if limits is None else limits) is not None:
-        schema = with_limits(schema, source, table.frame.columns)
-    inputs = encode(schema, table.frame, table.row_numbers)
+    schema = Schema(
+        columns=(),
+        target=name,
+        task=target.task,
+        levels=target.levels,
+        ordered=target.ordered,
+        group=roles["group"],
+        time=roles["time"] or ("row" if spec.ordered else None),
+        danger=spec.danger,
+    )
+    # What the mine has a limit for is an indicator, and a forecast may know the latest reading.
+    limits = spec.limits if limits is None else limits
+    trusted = [] if limits is None else _limited_columns(table, spec, limits, name)
+    if persistence := _persistence(table, spec, schema, target):
+        trusted.append(persistence.column)
+
+    rows = np.flatnonzero(~np.isnan(target.values))
+    found = _screen(table, spec, target, rows)
+    leaks = {name: cause for name, cause in found.leaks.items() if name not in trusted}
+    indicators = choose_indicators(table, spec, rows, leaks, trusted)
+    schema = _with_columns(schema, table, spec, indicators, limits)
+    data = _encoded(table, spec, schema, target, indicators)
+    data = replace(data, leaks=tuple(leaks))
+    if persistence:
+        return _as_series(data, persistence)
+    data = with_twins(data, found.indicators, table.row_numbers[rows])
+    return with_split(data, found, may_group=spec.group != "none", may_order=spec.time != "none")
+
+
+def _limited_columns(table: Table, spec: DataSpec, source: LimitsSource, target: str) -> list[str]:
+    orders = column_orders(table, spec)
+    names = [limit.indicator for limit in read_limits(source, table.frame.columns, orders)]
+    for name in names:
+        is_text = name != target and name not in orders and table.frame[name].dtype == "str"
+        # A column of numbers that a bad cell left as text is refused later, by that cell.
+        if is_text and not read_numbers(arrow_column(table.frame[name])).is_numeric:
+            raise InputError(
+                f"The limits name '{name}', which holds words without an order. List them "
+                f"from the least to the most: data.orders={{{name}:[a,b,c]}}."
+            )
+    return names
+
+
+def _persistence(
+    table: Table, spec: DataSpec, schema: Schema, target: Target
+) -> Persistence | None:
+    if not spec.ordered:
+        return None
+    timeline = encode(schema, table.with_ranges, table.row_numbers).timeline
+    assert timeline is not None
+    if np.ptp(timeline.times) == 0:
+        raise InputError(f"data.time: '{spec.time}' is the same in every row. Name another column.")
+    return find_persistence(table, spec, target, timeline)
+
+
+def _screen(table: Table, spec: DataSpec, target: Target, rows: Ints) -> Screening:
+    frame = with_ranks(table, spec)
+    outcome = Column(target.name, target.values[rows], target.levels)
+    unusable, roles = unusable_columns(frame, rows), column_roles(table, spec)
+    may_group = spec.group is None and not spec.ordered
+    return screen(frame.iloc[rows], outcome, unusable, roles, may_group)
+
+
+def _with_columns(
+    schema: Schema, table: Table, spec: DataSpec, chosen: Indicators, limits: LimitsSource | None
+) -> Schema:
+    schema = replace(
+        schema,
+        columns=chosen.columns,
+        categories=chosen.categories,
+        id=chosen.id,
+        window=spec.window,
+        orders=column_orders(table, spec),
+    )
+    if limits is not None:
+        schema = with_limits(schema, limits, table.frame.columns)
+    needed = required_columns(schema)
+    return replace(schema, orders={n: words for n, words in schema.orders.items() if n in needed})
+
+
+def _encoded(
+    table: Table, spec: DataSpec, schema: Schema, target: Target, indicators: Indicators
+) -> Dataset:
+    """The rows that have a target, in the order of `data.time` if that is set."""
+    inputs = encode(schema, table.with_ranges, table.row_numbers)
+    unlabelled = np.isnan(target.values)
+    rows = np.flatnonzero(~unlabelled)
     times = None if inputs.timeline is None else inputs.timeline.times[inputs.timeline.place]
     if times is not None:
         rows = rows[::-1] if runs_backwards(times) else rows
         rows = rows[np.argsort(times[rows], kind="stable")]
 
     notices = [*table.notices, *target.notices, *indicators.notices]
-    if unlabelled.any():
-        notices.append(
-            f"Left out {counted(int(unlabelled.sum()), 'row')} without a target "
-            f"(row {listed(table.row_numbers[unlabelled])})."
-        )
-    notices += extreme_cells(table, [*schema.columns, *[name] * (target.task == "regression")])
+    if numbers := table.row_numbers[unlabelled].tolist():
+        notices.append(Notice("columns.no_target", count=len(numbers), rows=numbers))
+    measured = schema.columns if schema.levels else (*schema.columns, schema.target)
+    notices += extreme_cells(table, measured)
     if filled := int(inputs.gaps.sum() - np.isnan(inputs.X[:, -len(schema.columns) :]).sum()):
-        notices.append(f"Filled {counted(filled, 'gap')} from up to {MAX_FILL_ROWS} rows earlier.")
-    ids = row_ids(table, schema.id)
-    dataset = Dataset(
+        notices.append(Notice("columns.filled_forward", count=filled, most=MAX_FILL_ROWS))
+    every_row = Dataset(
         name=spec.name or "table",
         source=table.source,
         schema=schema,
-        X=inputs.X[rows],
-        y=target.values[rows].astype(np.intp if target.levels else np.float64),
-        rows=rows,
-        limits=inputs.limits.take(rows) if schema.indicator_limits else None,
-        ids=None if ids is None else tuple(ids[row] for row in rows.tolist()),
-        groups=_groups(table, schema, rows),
-        times=None if times is None else times[rows],
+        X=inputs.X,
+        y=np.nan_to_num(target.values).astype(np.intp if target.levels else np.float64),
+        rows=np.arange(len(unlabelled)),
+        limits=inputs.limits if schema.indicator_limits else None,
+        ranges=inputs.ranges,
+        ids=row_ids(table, schema.id),
+        group_column=schema.group,
+        times=times,
+        time_column=schema.time,
+        left_out=indicators.left_out,
         notices=tuple(notices),
     )
-    if inputs.timeline is None:
-        return _as_unordered(dataset, table, spec)
-    return _as_series(dataset, table, spec, target, inputs.timeline)
-
-
-def _noting(dataset: Dataset, *notices: str) -> Dataset:
-    return replace(dataset, notices=dataset.notices + notices)
+    return replace(every_row.take(rows), groups=_groups(table, schema, rows))
 
 
 def _groups(table: Table, schema: Schema, rows: Ints) -> Ints | None:
@@ -109,92 +205,13 @@ def _groups(table: Table, schema: Schema, rows: Ints) -> Ints | None:
     return groups
 
 
-def _leak_notices(dataset: Dataset, expected: str | None = None) -> list[str]:
-    schema = dataset.schema
-    return [
-        f"'{name}' almost equals the target. Unless it is known before '{schema.target}' is, the "
-        "scores will be false: put it in data.ignore."
-        for name in target_copies(dataset.newest, dataset.y, schema.columns, bool(schema.levels))
-        if name != expected
-    ]
-
-
-def _as_unordered(dataset: Dataset, table: Table, spec: DataSpec) -> Dataset:
-    schema = dataset.schema
-    if spec.time is None and (
-        drift := describe_drift(dataset.y, bool(schema.levels), dataset.groups)
-    ):
-        raise InputError(
-            f"{table.source.path}: the order of the rows matters to '{schema.target}': {drift}. "
-            "Testing on shuffled rows would flatter the model. Say what the order means:\n"
-            "  data.time=COLUMN  that column holds the time; test on the latest rows\n"
-            "  data.time=row     the file is in time order; test on its last rows\n"
-            "  data.time=none    the order is not time; shuffle"
-            + ("" if schema.group else " (add data.group=COLUMN if it is mine by mine)")
-        )
-    dataset = _noting(dataset, *_leak_notices(dataset))
-    if (twins := find_twins(dataset.X)) is None:
-        return dataset
-    named = describe_twins(twins, table.row_numbers[dataset.rows])
-    return _noting(
-        replace(dataset, twins=twins), f"{named} Equal rows stay on one side of each split."
+def _as_series(data: Dataset, persistence: Persistence) -> Dataset:
+    schema, times, horizon = data.schema, data.times, persistence.horizon
+    assert times is not None
+    kind = "own_persistence" if persistence.column == schema.target else "other_persistence"
+    data = replace(data, horizon=horizon, persistence=persistence.values[data.rows]).noting(
+        Notice(f"columns.{kind}", column=persistence.column, target=schema.target, rows=horizon)
     )
-
-
-def _as_series(
-    dataset: Dataset, table: Table, spec: DataSpec, target: Target, timeline: Timeline
-) -> Dataset:
-    if np.ptp(timeline.times) == 0:
-        raise InputError(f"data.time: '{spec.time}' is the same in every row. Name another column.")
-    column, horizon, known = _persistence(table, spec, target, timeline)
-    lead = counted(horizon, "row")
-    said = "Persistence, the baseline to beat, repeats " + (
-        f"'{column}' from {lead} earlier (data.horizon and data.persistence change that)."
-        if column == target.name
-        else f"'{column}', of which '{target.name}' looks {lead} ahead."
-    )
-    dataset = replace(dataset, horizon=horizon, persistence=known[dataset.rows])
-    dataset = _noting(dataset, said, *_leak_notices(dataset, expected=column))
-    if spec.group or len(np.unique(timeline.times)) > len(timeline.times) / 2:
-        return dataset
-    return _noting(
-        dataset,
-        f"Most rows share their '{spec.time}' with others, and all are read as one series. If they "
-        "come from several faces or sensors, set data.group.",
-    )
-
-
-def _persistence(
-    table: Table, spec: DataSpec, target: Target, timeline: Timeline
-) -> tuple[str, int, Floats]:
-    """The column that holds the target's latest known value, the horizon, and that value by row."""
-    given = column_for(table, "persistence", spec.persistence)
-    if given == target.name:
-        raise InputError(
-            "data.persistence cannot be the target, which is unknown when the forecast is made. "
-            "Leave it out, and the target of data.horizon rows earlier is used."
-        )
-    horizons = range(spec.horizon or 1, (spec.horizon or _LONGEST_HORIZON) + 1)
-    for name in [given] if given else table.frame.columns.drop(target.name):
-        values = _on_target_scale(table, name, target)
-        if values is not None:
-            horizon = timeline.lead(target.values, values, horizons)
-            if horizon or given:
-                return name, horizon or horizons.start, timeline.latest(values, 0)
-    if given:
-        raise InputError(
-            f"data.persistence: '{given}' does not hold values of '{target.name}'. Name the column "
-            "with the latest reading of the same quantity."
-        )
-    return target.name, horizons.start, timeline.latest(target.values, horizons.start)
-
-
-def _on_target_scale(table: Table, name: str, target: Target) -> Floats | None:
-    """The column as values or class codes of the target; None if it holds anything else."""
-    values = table.frame[name]
-    if not target.levels:
-        return values.to_numpy() if values.dtype == np.float64 else None
-    if values.nunique() > len(target.levels):
-        return None
-    codes, unseen = code_labels(arrow_column(values), target.levels)
-    return None if unseen.any() else np.where(codes < 0, np.nan, codes)
+    if schema.group is None and len(np.unique(times)) <= len(data.y) / 2:
+        return data.noting(Notice("columns.shared_times", column=schema.time))
+    return data

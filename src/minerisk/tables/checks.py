@@ -1,4 +1,4 @@
-"""Things in a table that a person should look at: duplicates, extreme cells and leaks."""
+"""Things in a table that a person should look at: duplicate rows and extreme cells."""
 
 from collections.abc import Sequence
 
@@ -6,100 +6,83 @@ import numpy as np
 import pandas as pd
 
 from minerisk.arrays import Floats, Ints
-from minerisk.prose import counted, listed
+from minerisk.notices import Notice
+from minerisk.prose import listed
 from minerisk.tables.table import Table
 
-_SAMPLE = 20_000
-"""Rows enough to judge a column by."""
+_OUTLIER_RANGES = 3
 
 
 def find_twins(X: Floats) -> Ints | None:
-    """A code that equal rows share, or None if no row is a copy of another."""
-    # Adding zero makes -0.0 hash as 0.0.
-    hashes = pd.util.hash_pandas_object(
-        pd.DataFrame(np.where(np.isnan(X), np.inf, X + 0.0)), index=False
-    )
+    """A code that equal rows share, or None if no row is a copy of another.
+
+    Examples
+    --------
+    >>> find_twins(np.array([[1.5, np.nan], [2.5, 7.0], [1.5, np.nan]])).tolist()
+    [0, 1, 0]
+    """
+    rows = pd.DataFrame(X)
+    codes = rows.groupby(list(rows.columns), dropna=False, sort=False).ngroup().to_numpy(copy=True)
     # Rows without any measurement are not copies of each other.
-    codes, kinds = pd.factorize(
-        np.where(np.isnan(X).all(axis=1), hashes.index, hashes.to_numpy().view(np.int64))
-    )
-    if len(kinds) == len(X):
-        return None
+    empty = np.flatnonzero(np.isnan(X).all(axis=1))
+    codes[empty] = len(X) + empty
+    codes, distinct = pd.factorize(codes)
     # A few graded indicators allow so few different rows that separate sites must coincide.
-    possible = np.prod([float(len(pd.unique(column))) for column in X.T[:60]])
-    return None if possible <= len(X) / 3 else codes.astype(np.intp)
+    possible_rows = rows.iloc[:, :60].nunique(dropna=False).astype(float).prod()
+    return None if len(distinct) == len(X) or possible_rows <= len(X) / 3 else codes
 
 
-def describe_twins(twins: Ints, row_numbers: Ints) -> str:
-    """Names the first few sets of equal rows."""
+def describe_twins(twins: Ints, row_numbers: Ints, kind: str = "duplicates") -> Notice:
+    """The notice `columns.KIND`, which names the first few sets of rows that share a code."""
     repeated = np.flatnonzero(np.bincount(twins) > 1)
     sets = [" = ".join(map(str, np.sort(row_numbers[twins == code])[:6])) for code in repeated[:5]]
+    if len(repeated) > len(sets):
+        sets.append("...")
     copies = len(twins) - len(np.unique(twins))
-    more = "; ..." if len(repeated) > 5 else ""
-    return f"Found {counted(copies, 'duplicate row')} (rows {'; '.join(sets)}{more})."
+    return Notice(f"columns.{kind}", copies=copies, rows="; ".join(sets))
 
 
-def duplicate_rows(table: Table, columns: Sequence[str]) -> list[str]:
+def duplicate_rows(table: Table, columns: Sequence[str]) -> list[Notice]:
     """A notice, if any rows are equal in all of `columns`."""
     codes = [pd.factorize(table.frame[name])[0] for name in columns]
     twins = find_twins(np.column_stack(codes).astype(float))
     return [] if twins is None else [describe_twins(twins, table.row_numbers)]
 
 
-def extreme_cells(table: Table, columns: Sequence[str]) -> list[str]:
-    """A notice for each column with cells far from the rest, as after a slipped decimal point."""
+def extreme_cells(table: Table, columns: Sequence[str]) -> list[Notice]:
+    """A notice for each of `columns` with outliers, as a slipped decimal point makes them."""
     notices = []
     for name in columns:
         if not pd.api.types.is_float_dtype(table.frame[name]):
             continue
         values = table.frame[name].to_numpy()
-        if (far := _far_cells(values)).size:
+        if (far := _outliers(values)).size:
+            cells = [Notice("columns.cell", value=values[i], row=table.row_numbers[i]) for i in far]
             usual = np.delete(values, far)
-            cells = listed((f"{values[i]:g} in row {table.row_numbers[i]}" for i in far), 5)
+            low, high = np.nanmin(usual), np.nanmax(usual)
             notices.append(
-                f"Check '{name}': {cells}, where the rest lie between {np.nanmin(usual):g} and "
-                f"{np.nanmax(usual):g}."
+                Notice("columns.extreme", column=name, cells=listed(cells, 5), low=low, high=high)
             )
     return notices
 
 
-def _far_cells(values: Floats) -> Ints:
+def _outliers(values: Floats) -> Ints:
     """Cells cut off from all the others by three times their range. A long tail has none."""
     ranked = np.sort(values[~np.isnan(values)])
     tail = max(1, len(ranked) // 10)
     if len(ranked) < 8 or ranked[tail] == ranked[-tail - 1]:
         return np.empty(0, np.intp)
-
-    def edge(outward: Floats, opposite: float) -> float:
-        leaps = np.flatnonzero(np.abs(np.diff(outward)) > 3 * np.abs(outward[:-1] - opposite))
-        return float(outward[leaps[0] if leaps.size else -1])
-
-    upper, lower = ranked[-tail - 1 :], ranked[tail::-1]
-    top, bottom = edge(upper, edge(lower, upper[0])), edge(lower, edge(upper, lower[0]))
+    upper_tail, lower_tail = ranked[-tail - 1 :], ranked[tail::-1]
+    # Each end is first found roughly, so that an outlier at one end cannot hide one at the other.
+    rough_top = _last_before_leap(upper_tail, other_end=lower_tail[0])
+    rough_bottom = _last_before_leap(lower_tail, other_end=upper_tail[0])
+    top = _last_before_leap(upper_tail, other_end=rough_bottom)
+    bottom = _last_before_leap(lower_tail, other_end=rough_top)
     return np.flatnonzero((values > top) | (values < bottom))
 
 
-def target_copies(X: Floats, y: Floats, names: Sequence[str], classes: bool) -> list[str]:
-    """The columns that all but give the target away: as it is, on another scale or recoded."""
-    step = max(1, len(y) // _SAMPLE)
-    found = []
-    for name, column in zip(names, X[::step].T, strict=True):
-        known = ~np.isnan(column)
-        values, target = pd.Series(column[known]), pd.Series(y[::step][known])
-        varied = len(values) >= 8 and values.nunique() > 1 and target.nunique() > 1
-        if varied and (_recodes if classes else _rescales)(values, target):
-            found.append(name)
-    return found
-
-
-def _recodes(values: pd.Series, classes: pd.Series) -> bool:
-    if values.nunique() > 2 * classes.nunique():
-        return False
-    # By class, or any column would seem to predict the absence of a rare one.
-    shares = pd.crosstab(values, classes, normalize="columns")
-    plain = pd.crosstab(values, classes).max(axis="columns").sum() / len(values)
-    return bool(plain >= 0.95 and shares.max(axis="columns").sum() / shares.shape[1] >= 0.85)
-
-
-def _rescales(values: pd.Series, target: pd.Series) -> bool:
-    return bool(max(abs(values.corr(target)), abs(values.rank().corr(target.rank()))) >= 0.995)
+def _last_before_leap(outward: Floats, other_end: float) -> float:
+    """Going out along a tail, the last value before a step that dwarfs the range so far."""
+    range_so_far = np.abs(outward[:-1] - other_end)
+    leaps = np.flatnonzero(np.abs(np.diff(outward)) > _OUTLIER_RANGES * range_so_far)
+    return float(outward[leaps[0] if leaps.size else -1])

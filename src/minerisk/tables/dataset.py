@@ -1,12 +1,17 @@
 """A table that is ready to learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from minerisk.arrays import Floats, Ints
+from minerisk.tables.cells.readings import Readings
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.schema import Schema
+
+SplitKind = Literal["shuffled", "groups", "blocks", "time", "time_and_groups"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,11 @@ class Source:
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows that have a target: in time order if there is one, else in file order."""
+    """The rows that have a target: in time order if there is one, else in file order.
+
+    Groups and times that were found, and not named by the user, are kept here and not in the
+    schema. They decide the splits, and the model asks nothing more of new rows for them.
+    """
 
     name: str
     source: Source
@@ -40,20 +49,43 @@ class Dataset:
     """Where each row stands among the table's data rows, from 0."""
     limits: LimitCheck | None = None
     """The rows against the limits on indicators, if there are any."""
+    ranges: dict[int, Readings] = field(default_factory=dict)
+    """By position, the columns in which some cell is a range or a bound."""
     ids: tuple[str, ...] | None = None
     groups: Ints | None = None
-    """The code of each row's mine or face."""
+    """The code of each row's mine or face, or of its block of neighbouring rows."""
+    group_column: str | None = None
+    """Where `groups` or `series` came from. Blocks have none."""
+    places: Ints | None = None
+    """With blocks, each row's place in the order that was cut into them."""
     series: Ints | None = None
     """Takes the place of `groups` when they only say whose past is whose, and are not held out."""
     twins: Ints | None = None
-    """In unordered data that has duplicates, a code that equal rows share."""
+    """Outside a series, if there are duplicates, a code that copies of a row share."""
     times: Floats | None = None
     """Ascending; rows measured at the same moment share a value."""
+    time_column: str | None = None
+    """Where `times` came from, or "row" for file order."""
     horizon: int = 1
     """How many rows ahead the target looks."""
     persistence: Floats | None = None
-    """In time-ordered data, the latest value or class code known at each row, or NaN."""
+    """Under `data.time`, the latest value or class code known at each row, or NaN."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The cause against each column that was left out unasked, such as "id" or "recode"."""
+    leaks: tuple[str, ...] = ()
+    """The table's columns that would flatter a score, whether they were left out or asked for."""
+    honest: "Dataset | None" = None
+    """The same rows with the split that `data.time=none` or `data.group=none` switched off."""
     notices: tuple[str, ...] = ()
+
+    @property
+    def split(self) -> SplitKind:
+        """How rows are held out."""
+        if self.times is not None:
+            return "time" if self.groups is None else "time_and_groups"
+        if self.groups is None:
+            return "shuffled"
+        return "groups" if self.places is None else "blocks"
 
     @property
     def newest(self) -> Floats:
@@ -64,3 +96,27 @@ class Dataset:
     def units(self) -> Ints | None:
         """Rows that share a code are one piece of evidence, and stay on one side of a split."""
         return self.twins if self.groups is None else self.groups
+
+    def noting(self, *notices: str) -> Self:
+        return replace(self, notices=self.notices + notices)
+
+    def take(self, positions: Ints) -> Self:
+        """The rows at these positions, in that order."""
+        arrays: dict[str, Any] = {
+            name: value[positions]
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray)
+        }
+        return replace(
+            self,
+            **arrays,
+            limits=self.limits and self.limits.take(positions),
+            ids=self.ids and tuple(self.ids[position] for position in positions.tolist()),
+            ranges={
+                column: Readings(
+                    cells.values[positions], cells.lowest[positions], cells.highest[positions]
+                )
+                for column, cells in self.ranges.items()
+            },
+            honest=None,
+        )

@@ -20,16 +20,6 @@ def is_id_name(name: str) -> bool:
     )
 
 
-def follows_rows(values: Floats) -> bool:
-    """Whether numbers rise, or fall, all the way down the file, but for a few out of turn."""
-    known = values[~np.isnan(values)]
-    for forward in (known, -known):
-        in_turn = forward[forward >= np.maximum.accumulate(forward)]
-        if len(in_turn) >= 0.9 * len(known) and len(np.unique(in_turn)) >= 8:
-            return True
-    return False
-
-
 def is_counter(values: Floats) -> bool:
     """Whether whole numbers count the rows: in any order, with some rows deleted, or per group."""
     known = values[~np.isnan(values)]

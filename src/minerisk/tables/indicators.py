@@ -1,44 +1,56 @@
 """Choosing the columns that a model may learn from."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from minerisk.arrays import Ints
 from minerisk.errors import InputError
+from minerisk.notices import Notice
 from minerisk.prose import quoted
 from minerisk.tables.cells.dates import CLOCK, DATE, looks_like_dates
-from minerisk.tables.cells.numbers import as_text
-from minerisk.tables.drift import is_sorted
-from minerisk.tables.identifiers import follows_rows, is_counter, is_id_name
+from minerisk.tables.cells.text import arrow_column, as_text, cell_text
+from minerisk.tables.identifiers import is_counter, is_id_name
+from minerisk.tables.inputs import to_readings
 from minerisk.tables.names import match_columns
 from minerisk.tables.spec import DataSpec
-from minerisk.tables.table import Table, arrow_column
-from minerisk.tables.target import are_grades
+from minerisk.tables.table import Table
 
 MAX_CATEGORIES = 200
-
-_COUNTS_ROWS = "it numbers or names the rows"
 
 
 @dataclass(frozen=True)
 class Indicators:
     columns: tuple[str, ...]
     categories: dict[str, tuple[str, ...]]
-    """The labels of those of `columns` that hold text."""
+    """The labels of those of `columns` that hold text without an order."""
     id: str | None
     """`data.id`, or else the first column that was found to label the rows."""
     notices: tuple[str, ...]
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The cause against each column that was left out unasked. `why_left_out` words it."""
 
 
 def column_for(table: Table, key: str, name: str | None) -> str | None:
     """The column that the config key `data.<key>` names, if it is set."""
-    return None if name is None else _columns_for(table, key, (name,))[0]
+    return None if name is None else columns_for(table, key, (name,))[0]
+
+
+def columns_for(table: Table, key: str, names: Collection[str]) -> list[str]:
+    """The columns that the config key `data.<key>` lists."""
+    return match_columns(names, table.frame.columns, f"data.{key}: {table.source.path}")
 
 
 def column_roles(table: Table, spec: DataSpec) -> dict[str, str | None]:
     """The column of each of target, id, group and time, where one is named."""
-    names = {"target": spec.target, "id": spec.id, "group": spec.group, "time": spec.time_column}
+    names = {
+        "target": spec.target,
+        "id": spec.id,
+        "group": spec.group_column,
+        "time": spec.time_column,
+    }
     roles = {key: column_for(table, key, name) for key, name in names.items()}
     for key in ("id", "group", "time"):
         if roles["target"] is not None and roles[key] == roles["target"]:
@@ -46,55 +58,106 @@ def column_roles(table: Table, spec: DataSpec) -> dict[str, str | None]:
     return roles
 
 
-def choose_indicators(table: Table, spec: DataSpec, rows: np.ndarray | None = None) -> Indicators:
-    """Every column without another role that varies over `rows`, and is no id, date or remark.
+def column_orders(table: Table, spec: DataSpec) -> dict[str, tuple[str, ...]]:
+    """`data.orders`, under the names that the columns have in the table."""
+    return dict(zip(columns_for(table, "orders", spec.orders), spec.orders.values(), strict=True))
 
-    The spec needs no target. A column of numbers listed in `data.columns` is never taken for an id.
+
+def with_ranks(table: Table, spec: DataSpec) -> pd.DataFrame:
+    """The table's frame, with the words of `data.orders` as 1, 2, and so on."""
+    frame = table.frame.copy(deep=False)
+    for name, words in column_orders(table, spec).items():
+        ranks = to_readings(frame[name], order=words)
+        if ranks.unreadable.size:
+            row = ranks.unreadable[0]
+            raise InputError(
+                f"{table.source.path}: column '{name}' has '{cell_text(frame[name][row])}' in row "
+                f"{table.row_numbers[row]}, but data.orders has {quoted(words)}. Correct the "
+                "cell, or list every word from the least to the most."
+            )
+        frame[name] = ranks.values
+    return frame
+
+
+def choose_indicators(
+    table: Table,
+    spec: DataSpec,
+    rows: Ints | None = None,
+    leaks: Mapping[str, str] | None = None,
+    trusted: Collection[str] = (),
+) -> Indicators:
+    """Every column without another role that varies, and is no id, date, remark or leak.
+
+    Parameters
+    ----------
+    table : Table
+    spec : DataSpec
+        It needs no target. A column in `spec.columns` is never left out as an id or a leak.
+    rows : array, optional
+        The rows that a model will learn from. By default, all.
+    leaks : mapping, optional
+        The cause against each column that the leak checks accuse. If no other column is left,
+        they are used, with a warning.
+    trusted : names, optional
+        More columns that are never taken for ids.
+
+    Examples
+    --------
+    >>> from minerisk.tables import table_of
+    >>> table = table_of(pd.DataFrame({"No.": [1, 2, 3, 4], "gas": [7.8, 9.3, 8.1, 12.9]}))
+    >>> choose_indicators(table, DataSpec()).columns
+    ('gas',)
     """
-    roles = column_roles(table, spec)
-    ignored = _columns_for(table, "ignore", spec.ignore)
-    asked = list(dict.fromkeys(_columns_for(table, "columns", spec.columns)))
+    roles, leaks = column_roles(table, spec), leaks or {}
+    ignored = columns_for(table, "ignore", spec.ignore)
+    asked = list(dict.fromkeys(columns_for(table, "columns", spec.columns)))
     for key in ("target", "id"):
         if roles[key] in asked:
             raise InputError(f"'{roles[key]}' is data.{key}, so take it out of data.columns.")
+    candidates = asked or [name for name in table.frame.columns if name not in roles.values()]
+    candidates = [name for name in candidates if name not in ignored]
 
-    frame = table.frame if rows is None else table.frame.iloc[rows]
-    candidates = asked or [name for name in frame.columns if name not in roles.values()]
-    left_out: dict[str, list[str]] = {}
-    columns = []
-    by_target = not spec.ordered and roles["target"] and _is_sorted_by(frame[roles["target"]])
-    for name in (name for name in candidates if name not in ignored):
-        if reason := _unusable(frame[name]) or (
-            None if asked else _labels_rows(name, table.frame[name], bool(by_target))
-        ):
-            left_out.setdefault(reason, []).append(name)
-        else:
-            columns.append(name)
-    notices = [f"Left out {quoted(found)}: {reason}." for reason, found in left_out.items()]
+    frame = with_ranks(table, spec)[candidates]
+    left_out = unusable_columns(frame, rows, trusted={*asked, *trusted})
+    columns = [name for name in candidates if name not in left_out]
+    if not asked and not set(columns) <= set(leaks):
+        left_out |= {name: leaks[name] for name in candidates if name in leaks}
+        columns = [name for name in columns if name not in leaks]
+    notices = _left_out_notices(left_out)
     if not columns:
         raise InputError(" ".join([f"{table.source.path} has no column to learn from.", *notices]))
-    if _COUNTS_ROWS in left_out:
-        notices[list(left_out).index(_COUNTS_ROWS)] += (
-            " To use a measurement, list it in data.columns."
-        )
     notices += [
-        f"'{name}' only rises or only falls. If it is an id or a clock, set data.id or data.time."
+        Notice("columns.leak_used", column=name, why=why_left_out(leaks[name]))
         for name in columns
-        if not asked and _never_turns(frame[name])
+        if name in leaks
     ]
-    notices += [
-        f"Each '{name}' fills one stretch of the file. If it names a mine or face, set data.group: "
-        "otherwise the scores hold only for those that the model has seen."
-        for name in columns
-        if not (asked or spec.group) and _comes_in_stretches(frame[name])
-    ]
+    learned = frame if rows is None else frame.iloc[rows]
     categories = {
-        name: tuple(sorted(frame[name].dropna().unique()))
+        name: tuple(sorted(learned[name].dropna().unique()))
         for name in columns
         if not pd.api.types.is_numeric_dtype(frame[name])
     }
-    label = roles["id"] or next(iter(left_out.get(_COUNTS_ROWS, [])), None)
-    return Indicators(tuple(columns), categories, label, tuple(notices))
+    label = roles["id"] or next((name for name in left_out if left_out[name] == "id"), None)
+    return Indicators(tuple(columns), categories, label, tuple(notices), left_out)
+
+
+def unusable_columns(
+    frame: pd.DataFrame, rows: Ints | None = None, trusted: Collection[str] = ()
+) -> dict[str, str]:
+    """The cause against each column that measures nothing over `rows`."""
+    causes = {}
+    for name, values in frame.items():
+        cause = _unusable(values if rows is None else values.iloc[rows])
+        if cause is None and name not in trusted and _labels_rows(name, values):
+            cause = "id"
+        if cause is not None:
+            causes[name] = cause
+    return causes
+
+
+def why_left_out(cause: str) -> Notice:
+    """A cause from `Indicators.left_out`, as a phrase."""
+    return Notice(f"columns.why_{cause}", most=MAX_CATEGORIES)
 
 
 def row_ids(table: Table, column: str | None) -> tuple[str, ...] | None:
@@ -105,8 +168,19 @@ def row_ids(table: Table, column: str | None) -> tuple[str, ...] | None:
     return tuple(label or f"row {table.row_numbers[i]}" for i, label in enumerate(labels))
 
 
-def _columns_for(table: Table, key: str, names: tuple[str, ...]) -> list[str]:
-    return match_columns(names, table.frame.columns, f"data.{key}: {table.source.path}")
+def _left_out_notices(left_out: Mapping[str, str]) -> list[Notice]:
+    notices = []
+    # The split's own notice names the group.
+    for cause in dict.fromkeys(cause for cause in left_out.values() if cause != "group"):
+        final = cause in ("empty", "constant", "dates", "many_labels", "sparse_text")
+        notices.append(
+            Notice(
+                "columns.left_out" if final else "columns.left_out_unless_listed",
+                columns=[name for name in left_out if left_out[name] == cause],
+                why=why_left_out(cause),
+            )
+        )
+    return notices
 
 
 def _unusable(values: pd.Series) -> str | None:
@@ -114,44 +188,20 @@ def _unusable(values: pd.Series) -> str | None:
     if known.empty:
         return "empty"
     if (known == known.iloc[0]).all():
-        return "the same in every row"
+        return "constant"
     if pd.api.types.is_numeric_dtype(values):
         return None
     if looks_like_dates(arrow_column(known), f"{DATE}|{CLOCK}"):
-        return "dates or times (data.time orders the rows by one)"
+        return "dates"
     count = known.nunique()
-    if count > MAX_CATEGORIES or (count == len(known) and count > 2):
-        return _COUNTS_ROWS if len(known) > len(values) / 2 else "remarks on a few rows"
-    return None
+    if count > 2 and (count == len(known) or (count > MAX_CATEGORIES and count > 0.9 * len(known))):
+        return "id" if len(known) > len(values) / 2 else "sparse_text"
+    return "many_labels" if count > MAX_CATEGORIES else None
 
 
-def _labels_rows(name: str, values: pd.Series, sorted_by_target: bool) -> str | None:
+def _labels_rows(name: str, values: pd.Series) -> bool:
     if pd.api.types.is_numeric_dtype(values):
         numbers = values.to_numpy(np.float64)
-        if is_counter(numbers):
-            return _COUNTS_ROWS
-        # In a file sorted by the target, any serial number gives the target away.
-        serial = is_id_name(name) or (sorted_by_target and follows_rows(numbers))
-        coded = serial and not (numbers % 1 > 0).any()
-        return _COUNTS_ROWS if coded else None
-    count, filled = values.nunique(), values.count()
-    mostly_new = count >= filled / 2 and (count > 10 or is_id_name(name))
-    return _COUNTS_ROWS if mostly_new else None
-
-
-def _never_turns(values: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(values) and follows_rows(values.to_numpy(np.float64))
-
-
-def _comes_in_stretches(values: pd.Series) -> bool:
-    if pd.api.types.is_numeric_dtype(values):
-        return False
-    codes = pd.factorize(values.dropna())[0]
-    return bool(codes.max() >= 4 and (np.diff(codes) >= 0).all())
-
-
-def _is_sorted_by(target: pd.Series) -> bool:
-    known = target.dropna()
-    classes = not pd.api.types.is_numeric_dtype(known) or are_grades(known)
-    y = pd.factorize(known)[0] if classes else known.to_numpy()
-    return known.nunique() > 1 and is_sorted(y.astype(float), np.zeros(len(y), np.intp), classes)
+        return is_counter(numbers) or (is_id_name(name) and not (numbers % 1 > 0).any())
+    count = values.nunique()
+    return bool(count >= values.count() / 2 and (count > 10 or is_id_name(name)))

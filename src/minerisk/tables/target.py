@@ -7,14 +7,15 @@ import pandas as pd
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
-from minerisk.prose import counted, listed, quoted
+from minerisk.notices import Notice
+from minerisk.prose import listed, quoted
 from minerisk.tables.cells.labels import code_labels
 from minerisk.tables.cells.numbers import read_numbers
+from minerisk.tables.cells.text import arrow_column, cell_text
 from minerisk.tables.names import label_key
-from minerisk.tables.reading.grid import cell_text
 from minerisk.tables.schema import Task
 from minerisk.tables.spec import DataSpec
-from minerisk.tables.table import Table, arrow_column
+from minerisk.tables.table import Table
 
 MAX_CLASSES = 50
 _MOST_GRADES = 10
@@ -33,6 +34,7 @@ class Target:
 
 
 def read_target(table: Table, name: str, spec: DataSpec) -> Target:
+    """The column `name` as numbers or class codes, by `spec.task` and `spec.levels` if given."""
     column, where = table.frame[name], f"{table.source.path}: the target '{name}'"
     if column.nunique() < 2:
         state = "is empty" if column.isna().all() else "is the same in every row"
@@ -40,9 +42,8 @@ def read_target(table: Table, name: str, spec: DataSpec) -> Target:
     if pd.api.types.is_datetime64_any_dtype(column):
         raise InputError(f"{where} holds dates. Set data.target to a class or a measurement.")
     numeric = pd.api.types.is_numeric_dtype(column)
-    task = spec.task or (
-        "classification" if spec.levels or not numeric or are_grades(column) else "regression"
-    )
+    graded = spec.levels or not numeric or table.numerals(name) or are_grades(column)
+    task = spec.task or ("classification" if graded else "regression")
     if task == "classification":
         return _classes(table, name, spec, numeric)
     numbers = read_numbers(arrow_column(column))
@@ -52,9 +53,8 @@ def read_target(table: Table, name: str, spec: DataSpec) -> Target:
             f"{where} holds text, such as '{column[first]}' in row {table.row_numbers[first]}. "
             "Use data.task=classification."
         )
-    said = f"Task: regression on '{name}'."
-    hint = "" if spec.task else " If its values are classes, set data.task=classification."
-    return Target(name, task, numbers.values, notices=(said + hint,))
+    said = Notice("columns.regression" if spec.task else "columns.taken_for_numbers", target=name)
+    return Target(name, task, numbers.values, notices=(said,))
 
 
 def are_grades(column: pd.Series) -> bool:
@@ -72,7 +72,8 @@ def _classes(table: Table, name: str, spec: DataSpec, numeric: bool) -> Target:
         )
     if len({label_key(level) for level in spec.levels}) < len(spec.levels):
         raise InputError(f"data.levels names a class twice: {quoted(spec.levels)}.")
-    levels = spec.levels or tuple(map(cell_text, sorted(column.dropna().unique())))
+    ascending = tuple(map(cell_text, sorted(column.dropna().unique())))
+    levels = spec.levels or table.numerals(name) or ascending
     codes, unseen = code_labels(arrow_column(column), levels)
     if unseen.any():
         raise InputError(
@@ -94,24 +95,21 @@ def _classes(table: Table, name: str, spec: DataSpec, numeric: bool) -> Target:
     present = tuple(level for level, count in zip(levels, counts, strict=True) if count)
     ordered = bool(spec.levels) or numeric
     sizes = [
-        f"{level} ({counted(count, 'row')})"
+        Notice("columns.class_size", level=level, rows=int(count))
         for level, count in zip(levels, counts, strict=True)
         if count
     ]
-    notices = [f"Task: classification of '{name}'. " + _describe(sizes, spec, ordered)]
+    classes = (" < " if ordered else ", ").join(sizes)
+    notices = [Notice(f"columns.{_how_known(spec, numeric)}", target=name, classes=classes)]
     if absent := [level for level in levels if level not in present]:
-        notices.append(f"No row has class {quoted(absent)}, so the model can never predict it.")
+        notices.append(Notice("columns.absent_classes", levels=absent))
     values = np.where(codes >= 0, (np.cumsum(counts > 0) - 1)[codes], np.nan)
     return Target(name, "classification", values, present, ordered, tuple(notices))
 
 
-def _describe(sizes: list[str], spec: DataSpec, ordered: bool) -> str:
-    if not ordered:
-        return (
-            f"Classes: {', '.join(sizes)}. Their order is unknown, so there is no missed-hazard "
-            "rate: list them in data.levels=[SAFEST,...,MOST_DANGEROUS]."
-        )
-    hint = "" if spec.levels else " data.levels sets another order."
-    if not (spec.levels or spec.task):
-        hint += " If these are amounts, set data.task=regression."
-    return f"From safest to most dangerous: {' < '.join(sizes)}.{hint}"
+def _how_known(spec: DataSpec, numeric: bool) -> str:
+    if spec.levels:
+        return "listed_classes"
+    if not numeric:
+        return "unordered_classes"
+    return "ascending_classes" if spec.task else "taken_for_classes"

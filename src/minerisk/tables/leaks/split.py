@@ -1,0 +1,145 @@
+"""The split that a table calls for, where the user has not named one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from minerisk.arrays import Floats, Ints
+from minerisk.notices import Notice
+from minerisk.tables.dataset import Dataset
+from minerisk.tables.leaks.column import Column
+from minerisk.tables.leaks.neighbours import resemble_neighbours
+from minerisk.tables.leaks.screening import Screening
+from minerisk.tables.leaks.sites import can_hold_out
+
+FEWEST_ROWS = 20
+_TESTED_SHARE = 0.3
+"""The default of `eval.test_size`. The kind of split does not change with it."""
+
+
+@dataclass(frozen=True)
+class _Order:
+    """An order in which rows resemble their neighbours."""
+
+    rows: Ints
+    column: str | None
+
+
+def with_split(data: Dataset, found: Screening, may_group: bool, may_order: bool) -> Dataset:
+    """`data`, with the groups, time order or blocks that keep its scores honest.
+
+    Parameters
+    ----------
+    data : Dataset
+        In file order, with the groups of `data.group` if that is set.
+    found : Screening
+        Of the same rows.
+    may_group, may_order : bool
+        False under `data.group=none` and `data.time=none`. What those switch off is `honest`.
+    """
+    if len(data.y) < FEWEST_ROWS:
+        return data
+    groups = data.groups if found.held_out is None else found.held_out.groups
+    order = next(
+        _telling_orders(found, np.zeros_like(data.rows) if groups is None else groups), None
+    )
+    honest = _in_order(_by_sites(data, found), found, order)
+    chosen = _by_sites(data, found) if may_group else data
+    chosen = _in_order(chosen, found, order) if may_order else chosen
+    if chosen.split == honest.split:
+        return chosen
+    keys = [
+        f"data.{key}=none" for key, may in (("group", may_group), ("time", may_order)) if not may
+    ]
+    overruled = Notice(
+        "columns.overruled",
+        keys=keys,
+        split=Notice(f"columns.{honest.split}", group=honest.group_column, time=honest.time_column),
+    )
+    return replace(chosen, honest=honest).noting(overruled)
+
+
+def _by_sites(data: Dataset, found: Screening) -> Dataset:
+    if (sites := found.held_out) is not None:
+        data = replace(data, groups=sites.groups, group_column=sites.column)
+        return data.noting(Notice("columns.found_groups", column=sites.column, count=sites.count))
+    if data.groups is None and (
+        few := [each.column for each in found.sites if each.target_differs]
+    ):
+        return data.noting(Notice("columns.too_few_groups", column=few[0]))
+    return data
+
+
+def _telling_orders(found: Screening, groups: Ints) -> Iterator[_Order]:
+    rows = np.arange(len(groups))
+    orders = [] if found.date is None else [_Order(_by(found.date), found.date.name)]
+    orders += [_Order(rows, None), *(_Order(_by(clock), clock.name) for clock in found.clocks[:2])]
+    tried: list[Ints] = []
+    for order in orders:
+        if not any(
+            (order.rows == seen).all() or (order.rows == seen[::-1]).all() for seen in tried
+        ):
+            tried.append(order.rows)
+            if resemble_neighbours(found.target, found.indicators, order.rows, groups):
+                yield order
+
+
+def _by(clock: Column) -> Ints:
+    """Rows that share a time keep their order in a log, and are shuffled in any other file."""
+    rows, steps = np.arange(len(clock.values)), np.diff(clock.values)
+    if (steps < 0).mean() < 0.05:
+        ties = rows
+    elif (steps > 0).mean() < 0.05:
+        ties = -rows
+    else:
+        ties = np.random.default_rng(0).permutation(rows)
+    return np.lexsort((ties, clock.values))
+
+
+def _in_order(data: Dataset, found: Screening, order: _Order | None) -> Dataset:
+    if order is None:
+        return data
+    if found.date is not None and order.column == found.date.name:
+        dated = replace(data, times=found.date.values, time_column=order.column).take(order.rows)
+        if _can_test_later_rows(dated):
+            return dated.noting(Notice("columns.found_time", column=order.column))
+    if data.groups is not None:
+        return data
+    along = (
+        Notice("columns.along_column", column=order.column)
+        if order.column
+        else Notice("columns.along_file")
+    )
+    count = _block_count(found.target.signal[order.rows])
+    for n_blocks in (count, 2 * count):
+        blocks = np.argsort(order.rows) * n_blocks // len(data.y)
+        if can_hold_out(blocks, found.target):
+            data = replace(data, groups=blocks, places=np.argsort(order.rows))
+            return data.noting(Notice("columns.found_blocks", along=along, count=n_blocks))
+    return data.noting(Notice("columns.too_few_blocks", along=along))
+
+
+def _block_count(signal: Floats) -> int:
+    """Ten, or down to five where the resemblance reaches far, so that blocks are unalike."""
+    signal = signal - signal.mean(axis=0)
+    autocorrelation = np.vdot(signal[1:], signal[:-1]) / np.vdot(signal, signal)
+    independent_rows = len(signal) * (1 - autocorrelation) / (1 + autocorrelation)
+    return int(np.clip(independent_rows / 2, 5, 10))
+
+
+def _can_test_later_rows(data: Dataset) -> bool:
+    """Whether the past has enough to learn from, and the latest rows enough to be scored."""
+    assert data.times is not None
+    first = int(np.searchsorted(data.times, data.times[int(len(data.y) * (1 - _TESTED_SHARE))]))
+    if first < len(data.y) / 2 or len(np.unique(data.times[:first])) < 4:
+        return False
+    # The inner folds learn from only a part of the past.
+    early, late = data.y[: first * 2 // 3], data.y[first:]
+    if data.groups is not None and len(np.unique(data.groups[: len(early)])) < 4:
+        return False
+    if not data.schema.levels:
+        return bool(np.ptp(early) and np.ptp(late))
+    fewest = min(np.bincount(y, minlength=len(data.schema.levels)).min() for y in (early, late))
+    # With groups too, only some of the later rows are tested.
+    return bool(fewest >= (1 if data.groups is None else 10))
