@@ -17,8 +17,7 @@ from minerisk.errors import InputError
 from minerisk.tables.cells.columns import Columns
 from minerisk.tables.cells.labels import read_labels
 from minerisk.tables.cells.readings import Readings
-from minerisk.tables.cells.text import arrow_column as arrow_column
-from minerisk.tables.cells.text import as_text, cell_text
+from minerisk.tables.cells.text import arrow_column, as_text, cell_text
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import find_column, match_columns, option
 from minerisk.tables.reading.files import open_sheet

@@ -8,9 +8,15 @@ import pyarrow.compute as pc
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.tables.cells import notation
 from minerisk.tables.cells.readings import Readings
-from minerisk.tables.cells.text import as_text as as_text
-from minerisk.tables.cells.text import distinct, flags, floats, gaps_among, in_ascii, matches
-from minerisk.tables.cells.text import is_gap as is_gap
+from minerisk.tables.cells.text import (
+    as_text,
+    distinct,
+    flags,
+    floats,
+    gaps_among,
+    in_ascii,
+    matches,
+)
 
 _SPELLINGS = {
     mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
