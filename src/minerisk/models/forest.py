@@ -65,13 +65,13 @@ class ForestClassifier(ClassifierMixin, _ForestModel):
     Parameters
     ----------
     trees : int, default=100
-        The number of trees.
+        The number of trees: scikit-learn's `n_estimators`.
     extra : bool, default=False
         Grow extremely randomised trees (Geurts et al., 2006): random thresholds, no bootstrap.
     max_features : float or str, default="sqrt"
         The columns that a split chooses from, as in scikit-learn.
     leaf_rows : int, optional
-        The fewest rows in a leaf. By default 1, and more from 300 rows up.
+        The fewest rows in a leaf: `min_samples_leaf`. By default 1, and more from 300 rows up.
     random_state : int or RandomState, optional
         Seeds the trees.
 
