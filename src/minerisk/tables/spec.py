@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from minerisk.errors import InputError
 from minerisk.keys import Count, Rule, check_fields
@@ -147,6 +147,19 @@ class DataSpec:
         """The column that holds the groups, if `group` names one."""
         return None if self.group == "none" else self.group
 
+    @property
+    def typing(self) -> dict[str, Any]:
+        """The arguments that tell `read_table` and `table_of` how to type the cells."""
+        roles = [self.target, self.time_column, self.persistence]
+        labels = [self.id, self.group_column, self.target if self.levels else None, *self.orders]
+        return {
+            "decimal": self.decimal,
+            "bad_cells": self.bad_cells,
+            "text": [name for name in labels if name != self.time_column],
+            "used": [*self.columns, *roles] if self.columns else None,
+            "unused": [name for name in self.ignore if name not in roles],
+        }
+
 
 def load_table(spec: DataSpec, *, keep_codes: bool = False) -> Table:
     """Read the spec's file. Only the columns that it uses can stop the run with a bad cell.
@@ -165,17 +178,11 @@ def load_table(spec: DataSpec, *, keep_codes: bool = False) -> Table:
     """
     if not spec.path:
         raise InputError("No table is named. Set data.path=FILE.")
-    roles = [spec.target, spec.time_column, spec.persistence]
-    labels = [spec.id, spec.group_column, spec.target if spec.levels else None, *spec.orders]
     return read_table(
         spec.path,
         sheet=spec.sheet,
         encoding=spec.encoding,
         header_row=spec.header_row,
-        decimal=spec.decimal,
-        bad_cells=spec.bad_cells,
         keep_codes=keep_codes,
-        text=[name for name in labels if name != spec.time_column],
-        used=[*spec.columns, *roles] if spec.columns else None,
-        unused=[name for name in spec.ignore if name not in roles],
+        **spec.typing,
     )
