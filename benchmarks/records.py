@@ -18,7 +18,6 @@ from minerisk.api.jobs import Job, prepare
 from minerisk.config.compose import load_config
 from minerisk.evaluation.nested import evaluate
 from minerisk.evaluation.record import Evaluation
-from minerisk.recipes.predictor import HazardModel
 from minerisk.reports.run.report import write_run_report
 from minerisk.tracking import Store, run_record
 
@@ -55,7 +54,7 @@ def timings() -> Iterator[Timing]:
 
 def _plot(found: Evaluation) -> None:
     held, columns, rates = found.held_out, found.data.schema.columns, found.trade_off
-    grades, _ = found.final.forecaster.preparation.grades()
+    grades, _ = found.final.model.blend.preparation.grades()
     correct = np.bincount(held.repeat, held.actual == held.predicted) / np.bincount(held.repeat)
     for draw in (
         lambda axes: axes.plot(correct, "o"),
@@ -74,7 +73,7 @@ def _plot(found: Evaluation) -> None:
 def _log(store: Store, job: Job, found: Evaluation) -> None:
     params = run_record.parameters(job.config, job.recipe)
     with store.start_run("faces", "ours", "train", params=params) as run:
-        run.log_model(HazardModel.of(job.data, found.final.forecaster))
+        run.log_model(found.final.model)
         run_record.log_results(run, found)
         run.log_metrics(run_record.metrics(found))
         run.log_folder(FILES)
@@ -85,7 +84,7 @@ def _log_fluently(store: Store, job: Job, found: Evaluation) -> None:
 
     mlflow.set_tracking_uri(store.uri)
     mlflow.set_experiment("faces")
-    curve, svm = found.convergence, found.final.forecaster.blend.parts[0].estimator
+    curve, svm = found.convergence, found.final.model.blend.members[0].estimator
     with mlflow.start_run():
         mlflow.log_params(run_record.parameters(job.config, job.recipe))
         mlflow.log_metrics(run_record.metrics(found))
