@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -95,14 +94,10 @@ def test_a_server_that_cannot_start_says_why():
         mlflow_server(["--absent"]).__enter__()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs bash")
-def test_servers_cannot_find_docker_but_keep_the_shell_beside_it(tmp_path, monkeypatch):
-    system, scratch = tmp_path / "bin", tmp_path / "scratch"
-    system.mkdir()
-    scratch.mkdir()
-    for program in ("docker", "bash"):
-        (system / program).touch(0o755)
-    monkeypatch.setenv("PATH", str(system))
-    path = server_environment(scratch)["PATH"]
-    assert not shutil.which("docker", path=path)
-    assert shutil.which("bash", path=path) and shutil.which("uvicorn", path=path)
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes")
+def test_servers_cannot_find_docker(tmp_path, monkeypatch):
+    for program in ("docker", "git"):
+        (tmp_path / program).mkdir()
+        (tmp_path / program / program).touch(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'docker'}:{tmp_path / 'git'}")
+    assert server_environment()["PATH"] == str(tmp_path / "git")

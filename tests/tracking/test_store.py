@@ -227,7 +227,6 @@ def test_a_named_sqlite_file_keeps_its_artifacts_beside_it(workspace, doubler, m
     store = Store.open()
     with store.start_run("gas", "svm", "train") as run:
         run.log_model(doubler)
-    assert store.is_local_file
     assert [path.name for path in workspace.iterdir()] == ["shared"]
 
 
@@ -274,7 +273,7 @@ def test_an_unreachable_store_is_reported_without_its_password(workspace, monkey
         store = Store.open()
         with pytest.raises(StoreError, match=address) as caught:
             store.finished_runs()
-    assert not store.is_local_file
+    assert store.database is None
     assert password not in "".join([*traceback.format_exception(caught.value), store.ui_url])
 
 

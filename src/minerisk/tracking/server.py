@@ -1,14 +1,13 @@
-"""MLflow's UI and model servers, run on loopback only and stopped whole."""
+"""MLflow's server, run on loopback only and stopped whole."""
 
 import os
 import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
@@ -64,24 +63,16 @@ def runs_page(store: Store) -> str:
     return f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
 
 
-def model_server(store: Store, model_uri: str, port: int = 0) -> AbstractContextManager[Server]:
-    """`mlflow models serve` in this Python environment. Rows are posted to `/invocations`."""
-    arguments = ["models", "serve", "--model-uri", model_uri, "--env-manager", "local"]
-    return mlflow_server(arguments, port, store)
-
-
 @contextmanager
 def mlflow_server(
-    arguments: list[str], port: int = 0, store: Store | None = None
+    arguments: list[str], port: int = 0, settings: Mapping[str, str] | None = None
 ) -> Iterator[Server]:
     """Runs `mlflow ARGUMENTS` for the length of the block, which starts once the server answers."""
     port = _free_port(port)
     command = [sys.executable, "-m", "mlflow", *arguments]
     command += ["--host", HOST, "--port", str(port), "--workers", "1"]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        environment = server_environment(Path(scratch))
-        if store and store.is_local_file:
-            environment["MLFLOW_TRACKING_URI"] = store.uri
+        environment = {**server_environment(), **(settings or {})}
         log = Path(scratch, "server.log")
         with log.open("wb") as sink:
             # Run elsewhere, so that no file in the user's folder can shadow a Python module.
@@ -100,25 +91,16 @@ def mlflow_server(
             _stop(process)
 
 
-def server_environment(scratch: Path) -> dict[str, str]:
-    """An environment in which an MLflow server sends no telemetry and starts no job workers.
-
-    The server contacts Docker's socket whenever `docker` is on PATH, so every folder that holds it
-    is left out. The programs that serving needs are linked into `scratch` if they went with it.
-    """
-    folders = [sysconfig.get_path("scripts"), *os.get_exec_path()]
-    kept = [folder for folder in folders if not shutil.which("docker", path=folder)]
-    if os.name != "nt":
-        for program in ("bash", "uvicorn"):
-            found = shutil.which(program, path=os.pathsep.join(folders))
-            if found and found != shutil.which(program, path=os.pathsep.join(kept)):
-                (scratch / program).symlink_to(found)
+def server_environment() -> dict[str, str]:
+    """An environment in which an MLflow server sends no telemetry and starts no job workers."""
+    # The server contacts Docker's socket whenever `docker` is on PATH.
+    folders = [folder for folder in os.get_exec_path() if not shutil.which("docker", path=folder)]
     return {
         **QUIET,
         **os.environ,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_LOGGING_LEVEL": "WARNING",
-        "PATH": os.pathsep.join([str(scratch), *kept]),
+        "PATH": os.pathsep.join(folders),
     }
 
 

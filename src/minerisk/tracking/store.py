@@ -89,11 +89,6 @@ class Store:
         return {name: value for name, value in vars(self).items() if name != "client"}
 
     @property
-    def is_local_file(self) -> bool:
-        """Whether this is an SQLite file, which several machines cannot safely share."""
-        return self.database is not None
-
-    @property
     def uri(self) -> str:
         """The tracking URI without credentials, fit to be shown."""
         if self.database is None:
