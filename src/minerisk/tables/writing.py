@@ -11,17 +11,18 @@ from typing import Any, TextIO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from minerisk.errors import InputError
 from minerisk.results import Destination
 from minerisk.tables.cells.text import arrow_column, as_text
 
 EXCEL_ROWS = 1_048_576
-_SIGNED_NUMBER = r"(?:[-+][\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*$"
+_SIGNED_NUMBER = r"^(?:[-+][\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*$"
 # A spreadsheet takes any of these for a formula.
-_FORMULA = r"\s*[-+=@]"
+_FORMULA = r"^\s*[-+=@]"
 # Programs read standard output, so there a mine level such as -450m stays as it is.
-_ACTIVE_FORMULA = r"\s*(?:[=@]|[-+].*[(|!=+*])"
+_ACTIVE_FORMULA = r"^\s*(?:[=@]|[-+].*[(|!=+*])"
 _NUMBER = re.compile(r"[-+]?\d{1,11}(\.\d+)?([eE][-+]?\d\d?)?", re.ASCII)
 
 
@@ -122,12 +123,16 @@ def _delimited(frame: pd.DataFrame, separator: str, formula: str) -> str:
 
 def _fields(values: pd.Series, formula: str) -> pd.Series:
     """A column as text, with an apostrophe before whatever a spreadsheet would run."""
-    texts = pd.Series(_texts(values), dtype="str")
-    if pd.api.types.is_numeric_dtype(values):
-        return texts
-    # Python's CSV writer leaves a lone carriage return unquoted, and it would start a new row.
-    texts = texts.str.replace("\r\n?", "\n", regex=True)
-    return texts.mask(texts.str.match(formula) & ~texts.str.match(_SIGNED_NUMBER), "'" + texts)
+    texts = _texts(values)
+    if not pd.api.types.is_numeric_dtype(values):
+        # Python's CSV writer leaves a lone carriage return unquoted, and it would start a new row.
+        texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
+        risky = pc.and_not(
+            pc.match_substring_regex(texts, formula),
+            pc.match_substring_regex(texts, _SIGNED_NUMBER),
+        )
+        texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
+    return texts.to_pandas()
 
 
 def _workbook(frame: pd.DataFrame, numeric: Collection[str]) -> bytes:

@@ -9,7 +9,21 @@ from urllib.parse import unquote
 
 from minerisk.errors import InputError
 from minerisk.tracking import internals
-from minerisk.tracking.connection import reporting_faults
+from minerisk.tracking.connection import redact, reporting_faults
+
+
+def named_by(address: str) -> Path | None:
+    """The SQLite file that a tracking URI names, or None for a server."""
+    if re.match(r"sqlite(\+\w+)?:///.", address):
+        from sqlalchemy import make_url
+
+        return Path(make_url(address).database or "")
+    if re.match(r"(https?|(postgresql|mysql|mssql)(\+\w+)?)://", address):
+        return None
+    raise InputError(
+        f"MLFLOW_TRACKING_URI={redact(address)} is not a server or a database. Give "
+        "http://HOST:PORT, postgresql://... or sqlite:///FILE, or unset it to use mlruns/."
+    )
 
 
 def exists(database: Path) -> bool:

@@ -1,7 +1,6 @@
 """The store of runs and models: `mlruns/` in the workspace, or what MLFLOW_TRACKING_URI names."""
 
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -70,7 +69,7 @@ class Store:
         """This workspace's store. With `create=False`, a missing one is an InputError."""
         keep_quiet()
         workspace, address = find_workspace(), os.environ.get("MLFLOW_TRACKING_URI", "").strip()
-        database = _database_at(address) if address else workspace / "mlruns" / "mlflow.db"
+        database = embedded.named_by(address) if address else workspace / "mlruns" / "mlflow.db"
         if database is None:
             return cls(workspace, None, address.replace(" ", "%20"))
         # Resolving would turn a mapped drive into a network path, which MLflow cannot use.
@@ -258,16 +257,3 @@ class Store:
         if experiment.lifecycle_stage == "deleted" or (is_database_server and too_long):
             return self.experiment_id(f"{name} (new)")
         return experiment.experiment_id
-
-
-def _database_at(address: str) -> Path | None:
-    if re.match(r"sqlite(\+\w+)?:///.", address):
-        from sqlalchemy import make_url
-
-        return Path(make_url(address).database or "")
-    if re.match(r"(https?|(postgresql|mysql|mssql)(\+\w+)?)://", address):
-        return None
-    raise InputError(
-        f"MLFLOW_TRACKING_URI={redact(address)} is not a server or a database. Give "
-        "http://HOST:PORT, postgresql://... or sqlite:///FILE, or unset it to use mlruns/."
-    )
