@@ -101,9 +101,9 @@ def test_the_horizon_grows_with_autocorrelation_and_with_the_lead():
     [
         ({"e2": [1, 2]}, "shapes"),
         ({"e2": [1, np.nan, 2]}, "finite"),
-        ({"horizon": 3}, "from 1 to 2"),
+        ({"horizon": 3}, "less than the number of rows, 3"),
         ({"horizon": 1.5}, "whole number"),
-        ({"power": 0}, "positive"),
+        ({"power": 0}, "above 0"),
         ({"alternative": "two.sided"}, "two-sided, less, greater"),
         ({"variance": "hac"}, "acf, bartlett"),
     ],

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtri, ndtri, stdtrit
 
 from minerisk.arrays import Floats, Ints
@@ -144,7 +145,7 @@ def _loss_ceilings(held: HeldOut) -> dict[str, float]:
     return {"mse": mse, "rmse": mse**0.5, "mae": mae, "mre": mre, "mape": 100 * mre}
 
 
-def _gamma_ceiling(totals: Floats, sizes: Floats, test_train_ratio: float) -> float:
+def _gamma_ceiling(totals: NDArray, sizes: NDArray, test_train_ratio: float) -> float:
     """The upper end for a mean loss, from each independent unit's total loss and number of rows.
 
     A few rows make most of a skewed loss, and a small table has probably not met the worst of

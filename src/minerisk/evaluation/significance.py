@@ -15,6 +15,7 @@ from scipy.special import stdtr
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.estimators import require_count, require_positive
 
 Alternative = Literal["two-sided", "less", "greater"]
 Variance = Literal["acf", "bartlett"]
@@ -43,8 +44,24 @@ def diebold_mariano(
 ) -> Significance:
     """Tests two models' errors on the same rows for equal mean loss, |error| ** power.
 
-    `less` is the hypothesis that the first has the smaller loss. Rows in time order need a
-    `horizon` that covers their autocorrelation.
+    Parameters
+    ----------
+    e1, e2
+        Each model's error on each row.
+    horizon
+        For rows in time order, a number of rows that covers their autocorrelation.
+    power
+        1 for absolute errors, 2 for squared ones.
+    alternative
+        `less` is the hypothesis that the first has the smaller loss.
+    variance
+        `acf` sums the autocovariances, and `bartlett` discounts them, so it is never negative.
+
+    Examples
+    --------
+    >>> result = diebold_mariano([1, 0, 1, 2, 1, 0], [2, 2, 3, 2, 2, 1], power=1)
+    >>> round(result.statistic, 2), round(result.p_value, 3)
+    (-3.8, 0.013)
     """
     first, second = np.asarray(e1, dtype=float), np.asarray(e2, dtype=float)
     if first.ndim != 1 or first.shape != second.shape or len(first) < 2:
@@ -54,10 +71,10 @@ def diebold_mariano(
         )
     if not np.isfinite([first, second]).all():
         raise InputError("e1 and e2 must be finite. Leave out the rows that either one lacks.")
-    if horizon not in range(1, len(first)):
-        raise InputError(f"horizon must be a whole number from 1 to {len(first) - 1}.")
-    if not power > 0:
-        raise InputError(f"power must be positive, not {power}.")
+    require_count("horizon", horizon)
+    require_positive("power", power)
+    if horizon >= len(first):
+        raise InputError(f"horizon must be less than the number of rows, {len(first)}.")
     for value, kind in ((alternative, Alternative), (variance, Variance)):
         if value not in get_args(kind):
             raise InputError(f"{value!r} is not one of {', '.join(get_args(kind))}.")

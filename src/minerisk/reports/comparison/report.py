@@ -37,7 +37,7 @@ def write_comparison(folder: Path, sets: Sequence[RankedSet]) -> list[Path]:
         (ranked,) = sets
         sections = [
             Section("Leaderboard", _ranking(ranked, "significance")),
-            Section("Pairwise tests", [pairs_table(ranked)] * bool(ranked.board.pairs)),
+            Section("Pairwise tests", _pairs(ranked)),
         ]
         title, conclusion, lineage = ranked.title, _conclusion(ranked), ranked.lineage
     else:
@@ -85,7 +85,11 @@ def _merged_cautions(sets: Sequence[RankedSet]) -> list[str]:
 
 def _set_section(ranked: RankedSet, index: int) -> Section:
     blocks = [" ".join(findings(ranked)), *_ranking(ranked, f"significance_{index}")]
-    return Section(ranked.title, blocks + [pairs_table(ranked)] * bool(ranked.board.pairs))
+    return Section(ranked.title, blocks + _pairs(ranked))
+
+
+def _pairs(ranked: RankedSet) -> list[Block]:
+    return [pairs_table(ranked)] if ranked.board.pairs else []
 
 
 def _ranking(ranked: RankedSet, name: str) -> list[Block]:

@@ -85,14 +85,17 @@ def leaderboard_table(ranked: RankedSet) -> ReportTable:
     label = describe(board.metric).label
     hazards = board.best.run.missed_hazard_rate is not None
     header = ["Rank", "Run", "Settings", capital(label), "95% interval"]
-    header += ["Missed hazards"] * hazards + ["Against best", "p"]
-    header += [f"Beats {name}" for name in board.best.skill]
+    if hazards:
+        header.append("Missed hazards")
+    header += ["Against best", "p", *(f"Beats {name}" for name in board.best.skill)]
     rows = []
     for standing in board.standings:
         run = standing.run
         row = [str(standing.rank), run.id[:8], run.label, ranked.number(run.score.mean)]
         row += [f"{ranked.number(run.score.low)} – {ranked.number(run.score.high)}"]
-        row += [f"{run.missed_hazard_rate or 0:.1%}"] * hazards + _against_best(board, standing)
+        if hazards:
+            row.append(f"{run.missed_hazard_rate or 0:.1%}")
+        row += _against_best(board, standing)
         rows.append(row + ["yes" if skill.shown else "no" for skill in standing.skill.values()])
     for name, score in ranked.references.items():
         rows.append(["", "", name, ranked.number(score)] + [""] * (len(header) - 4))
@@ -130,10 +133,12 @@ def _against_best(board: Leaderboard, standing: Standing) -> list[str]:
 
 
 def _skill(best: Standing) -> list[str]:
-    return [
-        f"The best run is significantly better than {REFERENCES[name]} ({p_phrase(skill.p_value)})."
-        if skill.shown
-        else f"The best run has not been shown to beat {REFERENCES[name]} "
-        f"({p_phrase(skill.p_value)}), so it would not be promoted."
-        for name, skill in best.skill.items()
-    ]
+    sentences = []
+    for name, skill in best.skill.items():
+        test = f"{REFERENCES[name]} ({p_phrase(skill.p_value)})"
+        sentences.append(
+            f"The best run is significantly better than {test}."
+            if skill.shown
+            else f"The best run has not been shown to beat {test}, so it would not be promoted."
+        )
+    return sentences
