@@ -1,17 +1,22 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 from dataclasses import replace
-from threading import Barrier
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Barrier, Thread
 
+import numpy as np
 import pytest
 
 from minerisk.cli.main import main
 from minerisk.errors import InputError, PromotionRefusedError
+from minerisk.promotion.registry import Registry
+from minerisk.reports.gate import description
 from minerisk.tracking import Store, StoreError
 from minerisk.tracking.queries import local_path
 from minerisk.workflows.promote import history, promote, rollback
-from tests.persistence.conftest import doubler  # noqa: F401
+from tests.promotion.simulation import mine, trained
 from tests.workflows.logged_runs import good_fair_poor, log_run, log_sweep
 
 GOOD, FAIR, POOR = good_fair_poor()
@@ -22,9 +27,16 @@ def store(workspace):
     return Store.open()
 
 
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("model")):
+        table = mine(40, np.random.default_rng(0), classes=2)
+        return trained(table, "eval.repeats=1").evaluated.model
+
+
 @pytest.fixture
-def log(store, doubler):  # noqa: F811
-    return lambda held, model, **more: log_run(store, held, model, stored=doubler, **more)
+def log(store, stored):
+    return lambda held, model, **more: log_run(store, held, model, stored=stored, **more)
 
 
 def moves():
@@ -49,7 +61,10 @@ def test_a_refusal_registers_nothing_and_force_goes_on_the_record(store, log, ca
     (event,) = json.loads(capsys.readouterr().out)
     assert (event["forced"], event["reason"], event["run_id"]) == (True, "试验 'only'", run)
     assert (event["data_path"], event["data_md5"]) == ("data/gas.csv", "md5-gas")
-    assert [check["passed"] for check in event["checks"]] == [False, True]
+    assert [check["passed"] for check in event["checks"]] == [False, False, True]
+    page = store.client.get_model_version("gas", "1").description
+    assert page.startswith("**Promoted BY FORCE") and "Reason: 试验 'only'" in page
+    assert "- **FAIL** beats baseline" in page and "- **pass** loads" in page
 
 
 def test_a_killed_run_or_a_damaged_model_is_not_promoted_even_by_force(store, log):
@@ -78,7 +93,7 @@ def test_each_rollback_goes_one_promotion_further_back(store, log):
         rollback()
 
 
-@pytest.mark.parametrize("writes", range(5))
+@pytest.mark.parametrize("writes", range(4))
 def test_history_is_true_wherever_a_promotion_stops(store, log, monkeypatch, writes):
     from mlflow import MlflowClient
 
@@ -121,7 +136,7 @@ def test_two_promotions_at_once_leave_one_champion_and_a_true_history(store, log
     winner, loser = sorted(racers, key=lambda racer: racer.exception() is not None)
     with pytest.raises(PromotionRefusedError, match="FAIL  beats the champion"):
         loser.result()
-    assert history()["gas"] == [winner.result().event]
+    assert [event.as_json() for event in history()["gas"]] == [winner.result().event.as_json()]
     assert alias(store) == 1
 
 
@@ -135,31 +150,104 @@ def test_an_alias_moved_in_the_ui_shows_in_the_history_and_can_be_undone(store, 
     assert "moved to version 1 outside minerisk" in capsys.readouterr().out
 
 
-def test_a_run_that_answers_another_question_does_not_replace_the_champion(store, log):
-    promote(log(FAIR, "bp", **{"data.group": "face"}))
-    for held, params, cause in [
-        (GOOD, {"data.target": "fire"}, "it predicts fire"),
-        (replace(GOOD, ordered=False), {}, "data.levels"),
-        (replace(GOOD, levels=GOOD.levels[::-1]), {}, "its order of danger is"),
-        (replace(GOOD, levels=(), probabilities=None), {"metric": "mae"}, "numbers"),
-        (GOOD, {}, "data.group"),
-    ]:
-        with pytest.raises(PromotionRefusedError, match=f"FAIL  answers.*{cause}"):
-            promote(log(held, "svm", **params))
-    assert promote(name="瓦斯 2").event.version == 1
+def test_every_champion_that_a_command_saw_is_kept_with_its_runs_lineage(store, log):
+    promote(log(FAIR, "bp"))
+    for version in ("2", "3"):
+        run = store.get_run(log(FAIR, "svm", data=f"face {version}"))
+        store.client.create_model_version("gas", run.model_uri, run.id)
+        store.client.set_registered_model_alias("gas", "champion", version)
+        event = history()["gas"][-1]
+        assert (event.run_id, event.data_path) == (run.id, f"data/face {version}.csv")
+        assert event.data_md5 == f"md5-face {version}"
+    assert rollback().event.version == 2
+    assert moves() == [("promote", 1), ("external", 2), ("external", 3), ("rollback", 2)]
 
 
-def test_the_champions_recipe_needs_no_duel_on_newer_data_but_does_on_older(log):
-    log(GOOD, "svm", tags={"data_md5": "older"})
+def test_a_model_that_was_renamed_in_the_ui_still_works(store, log, capsys):
+    promote(log(FAIR, "bp"))
+    store.client.rename_registered_model("gas", "3#煤层")
+    assert main(["promote", log(GOOD, "svm"), "--name", "3#煤层"]) == 0
+    assert main(["rollback"]) == 0
+    assert [event.version for event in history()["3#煤层"]] == [1, 2, 1]
+
+
+def test_deleted_tags_cost_no_more_than_what_they_held(store, log):
+    runs = [log(FAIR, "bp"), log(GOOD, "svm")]
+    promote(runs[0])
+    for run in runs:
+        store.client.delete_tag(run, "splits_hash")
+    store.client.delete_model_version_tag("gas", "1", "data_md5")
+    assert main(["compare", *runs]) == 0
+    assert promote(runs[1]).event.significant_gain
+    store.client.delete_registered_model_tag("gas", "mlflow.minerisk.history.00001")
+    assert promote(log(POOR, "dummy"), force=True, reason="try").event.previous == 2
+    assert moves() == [("promote", 2), ("promote", 3)]
+    store.client.set_registered_model_alias("gas", "champion", "1")
+    assert history()["gas"][-1].data_md5 == "md5-gas"
+
+
+def test_a_deleted_run_is_left_out_but_was_still_a_try(store, log, stored, capsys):
+    good = log(GOOD, "svm")
+    sweep, (fair,) = log_sweep(store, (FAIR, "bp", {"stored": stored}), reused=[good])
+    store.client.delete_run(good)
+    assert main(["compare", "--json"]) == 0
+    assert [row["run_id"] for row in json.loads(capsys.readouterr().out)["leaderboard"]] == [fair]
+    with pytest.raises(InputError, match="has been deleted"):
+        promote(good)
+    store.client.delete_run(sweep)
+    event = promote().event
+    assert event.run_id == fair
+    assert "allowing for the 2 runs" in event.checks[0].evidence
+
+
+def test_a_version_outlives_its_run_and_its_experiments(store, log):
+    from click.testing import CliRunner
+    from mlflow import set_tracking_uri
+    from mlflow.cli import gc
+
+    run = promote(log(FAIR, "bp")).event.run_id
+    for name in ("gas", "minerisk registry"):
+        store.client.delete_experiment(store.experiment_id(name))
+    options = ["--backend-store-uri", store.uri, "--tracking-uri", store.uri]
+    try:
+        assert f"{run} has been permanently deleted" in CliRunner().invoke(gc, options).output
+    finally:
+        set_tracking_uri(None)
+    assert "gas" in store.load_model("gas").inputs
+    with pytest.raises(PromotionRefusedError, match="likely to be better"):
+        promote(log(FAIR, "svm"))
     promote(log(GOOD, "svm"))
-    with pytest.raises(PromotionRefusedError, match="FAIL  beats the champion"):
-        promote(log(GOOD, "svm", tags={"data_md5": "older"}))
-    event = promote(log(FAIR, "svm", tags={"data_md5": "newer"})).event
-    assert (event.version, event.significant_gain) == (2, None)
+    assert rollback().event.version == 1
 
 
-def test_the_default_is_the_sweeps_best_or_a_newer_run(store, log, doubler):  # noqa: F811
-    kept = {"stored": doubler}
+def test_a_proxys_404_is_not_taken_for_no_champion(workspace, monkeypatch):
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(404)
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"{}")
+
+    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        Thread(target=proxy.serve_forever, args=[0.01]).start()
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{proxy.server_port}")
+        try:
+            with pytest.raises(StoreError, match="registered-models/get"):
+                Registry(Store.open(), "gas").champion()
+        finally:
+            proxy.shutdown()
+
+
+def test_a_reason_stays_text_on_the_versions_page():
+    page = description([], "![x](y) <b>gas_content</b> *now*")
+    assert r"!\[x\](y) \<b\>gas_content\</b\> \*now\*" in page
+
+
+def test_the_default_is_the_sweeps_best_or_a_newer_run(store, log, stored):
+    kept = {"stored": stored}
     _, (fair, _) = log_sweep(store, (FAIR, "bp", kept), (POOR, "dummy", kept))
     event = promote().event
     assert event.run_id == fair

@@ -15,13 +15,15 @@ def log_run(store, held, model, *, parent=None, data="gas", stored=None, tags=No
     params = {"data": "table", "model": model, "metric": "accuracy", "seed": 0} | params
     params = {"data.path": f"data/{data}.csv", "data.target": "hazard"} | params
     labels = {"data_name": data, "data_md5": f"md5-{data}", "splits_hash": held.splits_hash}
-    labels |= {"recipe_hash": model} | (tags or {})
+    labels |= tags or {}
+    config = {"metric": params["metric"], "miss_cost": None, "data": {"sheet": None}}
     metrics = {f"baseline_{key}": mean for key, mean in scores(held.reference("baseline")).items()}
     for key, score in estimates(held).items():
         metrics |= {key: score.mean, f"{key}_low": score.low, f"{key}_high": score.high}
     with store.start_run(data, model, "train", parent=parent, params=params, tags=labels) as run:
         run.log_metrics(metrics)
         _log_file(run, "held_out.npz", held.to_bytes())
+        _log_file(run, "config.yaml", json.dumps(config).encode())
         if stored:
             run.log_model(stored)
     return run.id

@@ -3,7 +3,6 @@
 import argparse
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -24,7 +23,9 @@ def run(argv: Sequence[str]) -> None:
 
     models = history(args.name)
     if args.json:
-        rows = [{"name": name} | asdict(each) for name, events in models.items() for each in events]
+        rows = [
+            {"name": name} | each.as_json() for name, events in models.items() for each in events
+        ]
         print(json.dumps(rows, indent=2, ensure_ascii=False))
         return
     paragraphs = []
@@ -36,7 +37,7 @@ def run(argv: Sequence[str]) -> None:
 
 
 def _lines(event: "Event") -> Iterator[str]:
-    from minerisk.workflows.promote import listing
+    from minerisk.reports.gate import listing
 
     if event.time is None:
         moved = f"moved to version {event.version}" if event.version else "removed"
@@ -45,7 +46,7 @@ def _lines(event: "Event") -> Iterator[str]:
         verb = "rolled back to" if event.action == "rollback" else "promoted"
         yield (
             f"{datetime.fromisoformat(event.time).astimezone():%Y-%m-%d %H:%M:%S %z}  {event.user} "
-            f"{verb} version {event.version}{' BY FORCE' * event.forced}"
+            f"{verb} version {event.version}{' BY FORCE' if event.forced else ''}"
             + (f", replacing version {event.previous}" if event.previous else "")
         )
     facts = {

@@ -1,6 +1,8 @@
 """`minerisk promote`: the gate, the registry and the `champion` alias."""
 
 import argparse
+import re
+import shlex
 from collections.abc import Sequence
 
 
@@ -24,11 +26,19 @@ def run(argv: Sequence[str]) -> None:
         metavar="P",
         help="how likely it must be that the run is better than the champion (default: 0.75)",
     )
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="compare the champion without this column, which leaked or is no longer measured",
+    )
     parser.add_argument("--force", action="store_true", help="override the gate; needs --reason")
     parser.add_argument("--reason", metavar="TEXT", help="why, for the history")
     args = parser.parse_args(argv)
 
-    from minerisk.workflows.promote import listing, promote
+    from minerisk.reports.gate import listing
+    from minerisk.workflows.promote import promote
 
     move = promote(**vars(args))
     event = move.event
@@ -36,6 +46,9 @@ def run(argv: Sequence[str]) -> None:
     if not move.made:
         print(f"Run {event.run_id} is already {status}. Nothing changed.")
         return
-    print(f"Run {event.run_id} is now {status}{', by force' * event.forced}.")
+    print(f"Run {event.run_id} is now {status}{', by force' if event.forced else ''}.")
     print(listing(event.checks))
-    print(f"Predict with: minerisk predict FILE --model models:/{move.name}@champion")
+    reference = f"models:/{move.name}@champion"
+    if not re.fullmatch(r"[\w.\-]+", move.name):
+        reference = shlex.quote(reference)
+    print(f"Predict with: minerisk predict FILE --model {reference}")

@@ -13,10 +13,14 @@ from minerisk.evaluation.significance import benjamini_hochberg
 
 # Past this many runs, adjusting for every pair would leave the tests no power.
 ALL_PAIRS_UP_TO = 6
+# Runs on one table share its luck, so a hundred of them are far from a hundred independent tries.
+MOST_TRIES = 20
 
 
 @dataclass(frozen=True)
 class Contender:
+    """One run to rank: its held-out predictions, and its score under the ranking's metric."""
+
     id: str
     label: str
     held: HeldOut
@@ -78,6 +82,25 @@ class Leaderboard:
 
 
 def leaderboard(contenders: Sequence[Contender], metric: str) -> Leaderboard:
+    """Ranks runs, and tests each against the best and against no skill.
+
+    Parameters
+    ----------
+    contenders
+        Runs that predicted the same held-out entries.
+    metric
+        A tunable metric, such as `balanced_accuracy` or `rmse`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from minerisk.evaluation.intervals import estimates
+    >>> rows = np.arange(30)
+    >>> held = {n: HeldOut(0 * rows, rows, rows, rows + rows % n) for n in (5, 2)}
+    >>> runs = [Contender(str(n), f"mod {n}", h, estimates(h)["mae"]) for n, h in held.items()]
+    >>> [(s.run.label, s.worse_than_best) for s in leaderboard(runs, "mae").standings]
+    [('mod 2', False), ('mod 5', True)]
+    """
     runs = best_first(contenders, metric)
     losses = [Losses(run.held, metric) for run in runs]
     indices = list(combinations(range(len(runs)), 2))
@@ -107,11 +130,19 @@ def best_first(runs: Sequence[Contender], metric: str) -> list[Contender]:
     )
 
 
-def skills(tried: Sequence[Losses]) -> list[dict[str, Skill]]:
+def skills(tried: Sequence[Losses], unread: int = 0) -> list[dict[str, Skill]]:
     """Each run against the simpler predictions, allowing for how many runs were tried.
 
     The adjustment is Benjamini and Hochberg's. If no run has skill, it passes one of them at most
     as often as a single test would. Holm's would also punish a run for its many good neighbours.
+    No p-value is multiplied by more than `MOST_TRIES`.
+
+    Parameters
+    ----------
+    tried
+        The runs, each under its own metric.
+    unread
+        How many more runs were tried. They are taken to have no skill.
     """
     found: list[dict[str, Skill]] = [{} for _ in tried]
     for name in REFERENCES:
@@ -123,8 +154,9 @@ def skills(tried: Sequence[Losses]) -> list[dict[str, Skill]]:
         }
         # A run that is surely worse than the reference is no discovery, and vouches for no other.
         raw = [test.p_value if test.dm.statistic < 0 else 1.0 for test in tests.values()]
-        for (index, test), p_value in zip(tests.items(), benjamini_hochberg(raw), strict=True):
-            found[index][name] = Skill(test, float(p_value))
+        adjusted = benjamini_hochberg(raw + [1.0] * unread)
+        for (index, test), own, p_value in zip(tests.items(), raw, adjusted, strict=False):
+            found[index][name] = Skill(test, min(float(p_value), MOST_TRIES * own))
     return found
 
 

@@ -8,29 +8,58 @@ import numpy as np
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import split_scores
-from minerisk.evaluation.metrics import describe
+from minerisk.evaluation.metrics import describe, scores
 from minerisk.recipes.fitness import brier
 
 # With fewer rows or groups than this, a class's own spread is too poorly known to rely on.
 LARGE_CLASS = 30
+COST = "cost"
 
 
 @dataclass(frozen=True)
 class Losses:
-    """One run's losses under one metric. Lower is better, whichever way the metric runs."""
+    """One run's losses under one metric. Lower is better, whichever way the metric runs.
+
+    Parameters
+    ----------
+    held
+        The run's held-out predictions.
+    metric
+        A tunable metric, or `COST`: a wrong label costs 1, or `miss_cost` if it is too safe.
+    """
 
     held: HeldOut
     metric: str
+    miss_cost: float = 1.0
+
+    @cached_property
+    def score(self) -> float:
+        """The metric as it is quoted."""
+        if self.metric == COST:
+            return float(self.by_entry.mean())
+        by_split = self._split_scores[np.isfinite(self._split_scores)]
+        if self.held.overlapping and len(by_split):
+            return float(by_split.mean())
+        return scores(self.held)[self.metric]
 
     @cached_property
     def by_split(self) -> Floats:
-        scores = split_scores(self.held)[self.metric]
-        return -scores if describe(self.metric).higher_is_better else scores
+        if self.metric == COST:
+            split = np.unique(self.held.repeat, return_inverse=True)[1]
+            return np.bincount(split, self.by_entry) / np.bincount(split)
+        return -self._split_scores if describe(self.metric).higher_is_better else self._split_scores
+
+    @cached_property
+    def _split_scores(self) -> Floats:
+        return split_scores(self.held)[self.metric]
 
     @cached_property
     def by_entry(self) -> Floats:
         """NaN where the metric is undefined, as AUC is on a split that holds one class."""
         held = self.held
+        if self.metric == COST:
+            wrong = held.predicted != held.actual
+            return np.where(held.predicted < held.actual, self.miss_cost, wrong)
         if self.metric in ("accuracy", "balanced_accuracy"):
             return (held.predicted != held.actual).astype(float)
         if held.probabilities is None:
@@ -85,15 +114,15 @@ def subtract(a: Floats, b: Floats) -> Floats:
     return np.where(np.isclose(a, b, rtol=1e-10, atol=0), 0.0, a - b)
 
 
-def _misplaced(scores: Floats, hazardous: Bools) -> Floats:
+def _misplaced(chances: Floats, hazardous: Bools) -> Floats:
     """DeLong's placements: the share of the other class that a row is ranked wrongly against."""
-    losses = np.full(len(scores), np.nan)
+    losses = np.full(len(chances), np.nan)
     if hazardous.any() and not hazardous.all():
-        losses[hazardous] = 1 - _share_below(scores[hazardous], scores[~hazardous])
-        losses[~hazardous] = _share_below(scores[~hazardous], scores[hazardous])
+        losses[hazardous] = 1 - _share_below(chances[hazardous], chances[~hazardous])
+        losses[~hazardous] = _share_below(chances[~hazardous], chances[hazardous])
     return losses
 
 
-def _share_below(scores: Floats, others: Floats) -> Floats:
+def _share_below(own: Floats, others: Floats) -> Floats:
     ranked = np.sort(others)
-    return (ranked.searchsorted(scores) + ranked.searchsorted(scores, "right")) / (2 * len(ranked))
+    return (ranked.searchsorted(own) + ranked.searchsorted(own, "right")) / (2 * len(ranked))

@@ -23,9 +23,10 @@ from minerisk.evaluation.significance import (
     student,
     wilcoxon,
 )
+from minerisk.notices import Notice
 
 ALPHA = 0.05
-REFERENCES = {"baseline": "the no-skill baseline", "persistence": "repeating the last value"}
+REFERENCES = {name: Notice(f"gate.{name}") for name in ("baseline", "persistence")}
 """The simpler predictions that a model must beat."""
 
 Verdict = Literal["a", "b", "tie"]
@@ -60,6 +61,21 @@ class Difference:
 
 
 def difference(a: Losses, b: Losses) -> Difference:
+    """Tests whether two runs' losses differ.
+
+    Parameters
+    ----------
+    a, b
+        Losses under one metric, on the same held-out entries.
+
+    Examples
+    --------
+    >>> from minerisk.evaluation.held_out import HeldOut
+    >>> rows = np.arange(30)
+    >>> a, b = (Losses(HeldOut(0 * rows, rows, rows, rows + rows % n), "mae") for n in (2, 5))
+    >>> difference(a, b).verdict
+    'a'
+    """
     if a.held.splits_hash != b.held.splits_hash or a.metric != b.metric:
         raise ValueError("Only losses of one metric on the same held-out entries can be paired.")
     rows = row_differences(a, b)

@@ -27,7 +27,8 @@ class TrainingRows:
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        return cls(data.newest, data.y, data.rows)
+        used = tuple(name for name in data.leaks if name in data.schema.columns)
+        return cls(data.newest, data.y, data.rows, used)
 
     @property
     def target_hash(self) -> str:

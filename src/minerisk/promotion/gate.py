@@ -1,166 +1,169 @@
-"""Gathers the evidence on a run that is up for promotion."""
+"""The checks for replacing a champion: which of them apply, and in what order."""
 
-import logging
-from datetime import datetime
+from collections.abc import Collection
+from dataclasses import replace
 
-import yaml
+import numpy as np
 
-from minerisk.api.jobs import RECIPE_KEYS, prepare
+from minerisk.api.jobs import RECIPE_KEYS, Job
+from minerisk.arrays import Ints
 from minerisk.errors import InputError
 from minerisk.evaluation.held_out import HeldOut
-from minerisk.evaluation.leaderboard import skills
-from minerisk.evaluation.losses import Losses
-from minerisk.evaluation.metrics import describe
-from minerisk.promotion.checks import Check, consistency_check, duel, skill_checks
-from minerisk.tables.spec import FORMULA_TARGET
-from minerisk.tracking import RunInfo, Store, run_sets
-
-_INPUTS = ("columns", "ignore", "window")
-
-logger = logging.getLogger(__name__)
-
-
-def own_merit(store: Store, run: RunInfo, sweep: RunInfo | None) -> list[Check]:
-    """The checks that hold with or without a champion. `sweep` is the one it was picked from."""
-    if run.kind == "score":
-        return [consistency_check(run.metrics.get("consistency_ratio"))]
-    if not _is_scored(run):
-        evidence = (
-            f"its test sets give no {describe(run.params['metric']).label}. Raise eval.test_size."
-        )
-        return [Check("beats baseline", False, evidence)]
-    # Trying several seeds or metrics on one table is a choice among runs too.
-    rivals = [
-        rival
-        for rival in (run_sets.members(store, sweep) if sweep else [])
-        if rival.id != run.id
-        and rival.tags["data_md5"] == run.tags["data_md5"]
-        and _is_scored(rival)
-    ]
-    tried = [Losses(run_sets.held_out(store, one), one.params["metric"]) for one in (run, *rivals)]
-    return skill_checks(tried[0], skills(tried)[0], len(tried))
+from minerisk.notices import Notice
+from minerisk.promotion import replay
+from minerisk.promotion.checks import Aim, check, labels_check
+from minerisk.promotion.duel import Duel, recipe_duel, stored_duel
+from minerisk.promotion.entrant import Entrant, Evaluated
+from minerisk.promotion.lineage import Known, damaged, lineage
+from minerisk.promotion.question import loosened, mismatch
+from minerisk.tables.names import find_column, match_columns
 
 
 def against_champion(
-    store: Store, run: RunInfo, champion_id: str | None, level: float
-) -> tuple[list[Check], bool | None]:
-    """The checks for replacing a champion, and whether the gain, if tested, is significant."""
-    try:
-        if not champion_id:
-            raise InputError("the champion was registered without a run")
-        champion = run_sets.finished_run(store, champion_id, ["train", "score"])
-        if mismatch := _mismatch(store, run, champion):
-            evidence = f"{mismatch}. Promote it under another --name, or train it alike."
-            return [Check("answers the champion's question", False, evidence)], None
-        if exemption := _exemption(store, run, champion):
-            return [Check("beats the champion", None, exemption)], None
-        if not _is_scored(run):
-            raise InputError(f"it has no held-out {run.params['metric']}")
-        held = run_sets.held_out(store, run)
-        found = duel(held, _on_same_rows(store, champion, run, held), run.params["metric"], level)
-    except InputError as error:
-        return [Check("beats the champion", False, f"they cannot be compared: {error}")], None
-    return found.checks, found.significant
+    challenger: Entrant, champion: Entrant, level: float = 0.75, without: Collection[str] = ()
+) -> Duel:
+    """Whether the challenger may take the champion's place.
 
+    On the same table it must be likely to be better. If it brings something that the champion
+    lacks (newer rows for the same recipe, no leak, tighter limits), it need only be as good.
 
-def predicts_a_gap(store: Store, reference: str) -> Check:
-    """Loads the model back from the store, as those who use it will."""
-    name = "loads and predicts"
-    try:
-        model = store.load_model(reference)
-        rows = model.example()
-        answered = model.predict_table(rows)["prediction"].notna().to_numpy()
-    except InputError as error:
-        return Check(name, False, str(error))
-    # A row whose only indicator is missing has no measurements, and rightly gets no prediction.
-    gappy = (rows.isna().any(axis=1) & rows.notna().any(axis=1)).to_numpy()
-    if not answered[gappy if gappy.any() else slice(None)].any():
-        return Check(name, False, "the stored model gave no prediction for a row with a gap")
-    return Check(name, True, f"the stored model predicted a row{' with a gap' * int(gappy.any())}")
+    Parameters
+    ----------
+    challenger, champion
+        The two runs.
+    level
+        How likely it must be that the challenger is better.
+    without
+        The champion's columns that leaked, or are no longer measured.
 
+    Raises
+    ------
+    InputError
+        If they cannot be compared, as when the challenger's file has changed since its run.
+    """
+    if reason := mismatch(challenger, champion):
+        return Duel([check("question", False, reason, Notice("gate.train_alike"))])
+    new, old = challenger.evaluated, champion.evaluated
+    if new is None or old is None:
+        return Duel([check("duel", None, Notice("gate.no_held_out"))])
+    # A champion that alarms on every row must not shut out every sound model.
+    sound = not old.held.levels or labels_check(old.held).passed
+    aim = champion.aim if sound else challenger.aim
+    dropped = _unused(new, old.model.schema.columns)
+    left_out = _left_out(challenger, old, dropped, without)
 
-def _is_scored(run: RunInfo) -> bool:
-    """Balanced accuracy, AUC and R² do not exist for test sets whose target never varies."""
-    return run.params["metric"] in run.metrics
-
-
-def _mismatch(store: Store, run: RunInfo, champion: RunInfo) -> str | None:
-    """Why the run is no stand-in for the champion, whatever its score."""
-    ours, theirs = _target(run), _target(champion)
-    if ours.casefold() != theirs.casefold():
-        return f"it predicts {ours}, and the champion predicts {theirs}"
-    if run.kind == "score":
-        return None
-    if champion.kind == "score":
-        return "the champion is the exact TOPSIS scorer, which this model only imitates"
-    new, old = run_sets.held_out(store, run), run_sets.held_out(store, champion)
-    if bool(new.levels) != bool(old.levels):
-        return "one of them predicts classes, and the other numbers"
-    # Dropping any of these would let a run slip past a check that the champion had to pass.
-    if old.ordered and not new.ordered:
-        return "the champion's classes have an order of danger (data.levels), and its own have none"
-    if old.ordered and _among(old.levels, new.levels) != _among(new.levels, old.levels):
-        return (
-            f"its order of danger is {' < '.join(new.levels)}, and the champion's is "
-            f"{' < '.join(old.levels)} (data.levels)"
-        )
-    if old.horizon is not None and new.horizon is None:
-        return "the champion was tested on later rows (data.time), and it on shuffled ones"
-    if _holds_out_groups(champion) and not _holds_out_groups(run):
-        return "the champion was tested on unseen groups (data.group), and it was not"
-    return None
-
-
-def _among(levels: tuple[str, ...], others: tuple[str, ...]) -> list[str]:
-    return [level for level in levels if level in others]
-
-
-def _holds_out_groups(run: RunInfo) -> bool:
-    return "data.group" in run.params and run.params.get("eval.unseen_groups") != "False"
-
-
-def _exemption(store: Store, run: RunInfo, champion: RunInfo) -> str | None:
-    if run.kind == "score":
-        return "a TOPSIS scorer has no held-out score"
-    same_recipe = run.tags["recipe_hash"] == champion.tags["recipe_hash"] and all(
-        run.params.get(f"data.{key}") == champion.params.get(f"data.{key}") for key in _INPUTS
+    table, renewed = Duel([]), False
+    if not _same_table(challenger, champion):
+        table, renewed = _on_newer_table(replay.job_of(challenger), new, old, aim, left_out)
+        if any(each.passed is False for each in table.checks):
+            return table
+    guarded = loosened(old.model.schema, new.model.schema) or (
+        new.model.direction != old.model.direction
     )
-    if same_recipe and _first_fitted(store, run) > _first_fitted(store, champion):
-        return "it is the champion's own recipe, refitted on newer data"
-    return None
+    if renewed and not (left_out or guarded) and _recipe(challenger) == _recipe(champion):
+        return table
+
+    theirs = old.held
+    if table.checks or left_out or guarded or theirs.splits_hash != new.held.splits_hash:
+        theirs = replay.recipe_predictions(champion, replay.job_of(challenger), left_out)
+    if theirs.splits_hash != new.held.splits_hash:
+        raise InputError("its table is not split as it was when it was trained. Train it again.")
+    # A release can change an option's settings, so a retrain is known by its options' names.
+    retrained = renewed and (table.significant or _options(challenger) == _options(champion))
+    needed = None if retrained or left_out or guarded else level
+    recipes = recipe_duel(new.held, theirs, challenger.aim.metric, aim, needed)
+    first, *others = recipes.checks
+    if left_out:
+        first = first.adding(Notice("gate.left_out", columns=left_out))
+    elif dropped and not first.passed:
+        first = first.adding(Notice("gate.maybe_leak", columns=dropped))
+    return Duel([*table.checks, first, *others], recipes.significant)
 
 
-def _first_fitted(store: Store, run: RunInfo) -> datetime:
-    """When its recipe first met its data. An old table is no newer for being trained on again."""
-    tags = {name: run.tags[name] for name in ("recipe_hash", "data_md5")}
-    return min(one.start_time for one in (run, *store.finished_runs("train", tags=tags)))
+def _on_newer_table(
+    job: Job, new: Evaluated, old: Evaluated, aim: Aim, left_out: list[str]
+) -> tuple[Duel, bool]:
+    """The checks on a table that is not the champion's, and whether any row of it differs."""
+    schema, seen, levels = old.model.schema, old.model.seen, new.held.levels
+    frame, offered = replay.read_as(old.model, job)
+    used = np.array([name not in left_out for name in schema.columns])
+    columns, lost = np.array(schema.columns, object), used & np.isnan(offered.X).all(axis=0)
+    if lost.all():
+        return Duel([damaged(Notice("gate.no_common_column"))]), True
+    if lost.any():
+        return Duel([damaged(Notice("gate.columns_lost", columns=list(columns[lost])))]), True
+    if absent := [level for level in old.held.levels if level not in levels]:
+        return Duel([damaged(Notice("gate.classes_lost", levels=absent))]), True
+
+    codes = np.array([levels.index(level) for level in old.held.levels], np.intp)
+    held = _recoded(old.held, levels, codes)
+    if old.rows is None:
+        rows, first = np.unique(held.row, return_index=True)
+        y, X = held.actual[first], None
+    else:
+        rows, y, X = old.rows.rows, codes[old.rows.y] if levels else old.rows.y, old.rows.X[:, used]
+    numeric = np.array([name not in schema.categories for name in columns[used]], bool)
+    ranges = np.column_stack([seen.low, seen.typical, seen.high])[used]
+    known = Known(tuple(columns[used]), numeric, ranges, levels, rows, y, X)
+    # What a model predicts from a leak is no yardstick.
+    stored = None if left_out else replay.stored_predictions(old.model, frame, job)
+    found = lineage(known, replace(offered, X=offered.X[:, used]), stored)
+    if stored is None or not (found.check.passed and found.changed):
+        return Duel([found.check]), found.changed
+    duel = stored_duel(new.held, held, offered, stored, found.origin, aim)
+    return replace(duel, checks=[found.check, *duel.checks]), True
 
 
-def _on_same_rows(store: Store, champion: RunInfo, run: RunInfo, held: HeldOut) -> HeldOut:
-    if run_sets.pairing(champion) == run_sets.pairing(run):
-        return run_sets.held_out(store, champion)
-
-    logger.info("The champion was tested on other rows. Evaluating its recipe on this run's.")
-    old, new = (yaml.safe_load(store.read_artifact(one, "config.yaml")) for one in (champion, run))
-    # On the challenger's choice of inputs, the champion would be a weaker model than it is.
-    new["data"] |= {key: old["data"][key] for key in _INPUTS}
-    job = prepare(new | {key: old[key] for key in (*RECIPE_KEYS, "choices") if key != "metric"})
-    if job.data.source.md5 != run.tags["data_md5"]:
-        raise InputError(
-            f"{run.params['data.path']} has changed since this run read it. Train again, or "
-            f"restore the file whose MD5 is {run.tags['data_md5']}."
-        )
-    theirs = job.evaluate().held_out
-    if theirs.splits_hash != held.splits_hash:
-        raise InputError(
-            "the champion's columns give other splits, as they make other rows duplicates. "
-            "Choose indicators with `features`, and not with data.columns or data.ignore."
-        )
-    return theirs
+def _recoded(held: HeldOut, levels: tuple[str, ...], codes: Ints) -> HeldOut:
+    """In the challenger's class codes, which differ if it has met a new class."""
+    if not levels:
+        return held
+    return HeldOut(
+        held.repeat,
+        held.row,
+        codes[held.actual],
+        codes[held.predicted],
+        levels,
+        horizon=held.horizon,
+        group=held.group,
+        references={"baseline": codes[held.references["baseline"]]},
+    )
 
 
-def _target(run: RunInfo) -> str:
-    if run.kind == "train":
-        return run.params["data.target"].strip()
+def _unused(new: Evaluated, columns: Collection[str]) -> list[str]:
+    return [name for name in columns if not find_column(name, new.model.schema.columns)]
 
-    return FORMULA_TARGET
+
+def _left_out(
+    challenger: Entrant, old: Evaluated, dropped: list[str], without: Collection[str]
+) -> list[str]:
+    """Of the champion's columns that the challenger dropped, those that were no true indicator.
+
+    Merely ignoring a column does not make it one, or any model could beat a blinded champion.
+    """
+    named = match_columns(without, old.model.schema.columns, "--without: the champion")
+    if used := [name for name in named if name not in dropped]:
+        raise InputError(f"it uses '{used[0]}' too. Train it with that column in data.ignore.")
+    known = {*named, *(old.rows.leaks if old.rows else ())}
+    if set(dropped) - known:
+        data = replay.job_of(challenger).data
+        roles = (data.schema.group, data.schema.time, data.schema.id)
+        found = [*data.leaks, *filter(None, roles)]
+        known |= {name for name in dropped if find_column(name, found)}
+    return [name for name in dropped if name in known]
+
+
+def _same_table(challenger: Entrant, champion: Entrant) -> bool:
+    ours, theirs = challenger.config["data"], champion.config["data"]
+    return challenger.data_md5 == champion.data_md5 and ours["sheet"] == theirs["sheet"]
+
+
+def _recipe(entrant: Entrant) -> list[object]:
+    assert entrant.evaluated is not None
+    schema = entrant.evaluated.model.schema
+    return [schema.columns, schema.window, *(entrant.config[key] for key in RECIPE_KEYS)]
+
+
+def _options(entrant: Entrant) -> list[object]:
+    choices = entrant.config["choices"]
+    return [entrant.aim, *(choices[key] for key in RECIPE_KEYS if key in choices)]

@@ -7,13 +7,16 @@ Callers that change anything hold `Store.promotion_lock`.
 
 import json
 import re
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from minerisk.errors import InputError
 from minerisk.promotion.checks import Check
+from minerisk.promotion.versions import provenance_of, register
+from minerisk.reports.gate import description
 from minerisk.tracking import queries
 from minerisk.tracking.catalogue import CHAMPION
 from minerisk.tracking.runs import RunInfo, current_user
@@ -22,11 +25,11 @@ from minerisk.tracking.store import Store
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
-# With these, an event fits the 5,000 characters of a tag.
-LONGEST_REASON, _LONGEST_EVIDENCE = 500, 400
+LONGEST_REASON, _LONGEST_TAG = 500, 5000
 # The UI hides tags with this prefix, so nobody edits the history by accident.
 _EVENT = "mlflow.minerisk.history."
 _NOT_IN_NAMES = re.compile(r"[/\\:@#?%\x00-\x1f]|^[.\s]|\s$")
+_Found = TypeVar("_Found")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,13 @@ class Event:
     forced: bool = False
     reason: str | None = None
 
+    def as_json(self, longest_evidence: int | None = None) -> dict[str, Any]:
+        checks = [
+            {"name": each.name, "passed": each.passed, "evidence": each.evidence[:longest_evidence]}
+            for each in self.checks
+        ]
+        return vars(self) | {"checks": checks}
+
 
 def model_names(store: Store) -> list[str]:
     return sorted(model.name for model in queries.every_page(store.client.search_registered_models))
@@ -63,25 +73,24 @@ class Registry:
     """One registered model, which need not exist yet."""
 
     def __init__(self, store: Store, name: str) -> None:
-        if name != usable_name(name):
-            raise InputError(f"{name!r} cannot name a model. Try --name {usable_name(name)!r}.")
         self.name, self._store = name, store
+        # Whatever name a model was given in the UI, it must still work.
+        if name != usable_name(name) and name not in model_names(store):
+            raise InputError(f"{name!r} cannot name a model. Try --name {usable_name(name)!r}.")
 
     def history(self) -> list[Event]:
         """Oldest first. The last event names the version that the alias points to now."""
-        model = self._model()
-        if model is None:
-            return []
-        champion = int(model.aliases[CHAMPION]) if CHAMPION in model.aliases else None
-        events = []
-        for key in sorted(key for key in model.tags if key.startswith(_EVENT)):
-            fields = json.loads(model.tags[key])
-            if fields.pop("done") or fields["version"] == champion:
-                events.append(Event(**fields | {"checks": [Check(*c) for c in fields["checks"]]}))
-        recorded = events[-1].version if events else None
-        if recorded != champion:
-            events.append(replace(self._about(champion), previous=recorded))
-        return events
+        return self._read()[0]
+
+    def is_settled(self) -> bool:
+        """Whether the record is complete without a look at the alias."""
+        return self._read()[2]
+
+    def settle(self) -> None:
+        """Records a move that only the alias tells of, before the alias moves again."""
+        events, position, settled = self._read()
+        if not settled:
+            self._write(position, events[-1], done=True)
 
     def champion(self) -> Event | None:
         """The event that made the present champion."""
@@ -110,22 +119,17 @@ class Registry:
         client, forced = self._store.client, any(check.passed is False for check in checks)
         if self._model() is None:
             client.create_registered_model(self.name)
-        version = self._left_by_a_kill(run) or client.create_model_version(
-            self.name,
-            str(run.model_uri),
-            run.id,
-            description="\n".join(f"- {check.name}: {check.evidence}" for check in checks)[:4000],
-            tags={
-                "data_path": self._data_path(run),
-                "data_md5": run.tags.get("data_md5", ""),
-                "git_commit": run.tags.get("mlflow.source.git.commit", ""),
-                "gate": "forced" if forced else "passed",
-            },
-        )
+        text = description(checks, reason)[:_LONGEST_TAG]
+        tags = provenance_of(self._store, run) | {"gate": "forced" if forced else "passed"}
+        if version := self._left_by_a_kill(run):
+            client.update_model_version(self.name, str(version), text)
+            client.set_model_version_tag(self.name, str(version), "gate", tags["gate"])
+        else:
+            version = register(self._store, self.name, run, text, tags)
         event = replace(
-            self._about(int(version.version)),
+            self._about(version),
             action="promote",
-            checks=[replace(c, evidence=c.evidence[:_LONGEST_EVIDENCE]) for c in checks],
+            checks=checks,
             significant_gain=significant_gain,
             forced=forced,
             reason=reason,
@@ -135,66 +139,91 @@ class Registry:
     def roll_back(self, version: int, reason: str | None = None) -> Event:
         return self._move(replace(self._about(version), action="rollback", reason=reason))
 
+    def _read(self) -> tuple[list[Event], int, bool]:
+        """The events, the position at which the last one belongs, and whether it is marked done."""
+        model = self._model()
+        if model is None:
+            return [], 0, True
+        champion = int(model.aliases[CHAMPION]) if CHAMPION in model.aliases else None
+        keys = sorted(key for key in model.tags if re.fullmatch(rf"{re.escape(_EVENT)}\d+", key))
+        events, position, settled = [], 0, True
+        for key in keys:
+            position, fields = int(key.removeprefix(_EVENT)), json.loads(model.tags[key])
+            done = fields.pop("done")
+            if done or (key == keys[-1] and fields["version"] == champion):
+                checks = [Check(name, passed, (text,)) for name, passed, text in fields["checks"]]
+                events.append(Event(**fields | {"checks": checks}))
+                settled = done
+        recorded = events[-1].version if events else None
+        if recorded != champion:
+            return [*events, replace(self._about(champion), previous=recorded)], position + 1, False
+        return events, position, settled
+
     def _move(self, event: Event) -> Event:
-        history = self.history()
+        self.settle()
+        events, position, _ = self._read()
         event = replace(
             event,
-            previous=history[-1].version if history else None,
+            previous=events[-1].version if events else None,
             user=current_user(),
             time=datetime.now(UTC).isoformat(timespec="seconds"),
         )
-        if history:
-            # It may still be pending, or be an outside move that only the alias tells of.
-            self._write(len(history), history[-1], done=True)
-        self._write(len(history) + 1, event, done=False)
+        self._write(position + 1, event, done=False)
         self._store.client.set_registered_model_alias(self.name, CHAMPION, str(event.version))
-        self._write(len(history) + 1, event, done=True)
+        self._write(position + 1, event, done=True)
         return event
 
     def _write(self, position: int, event: Event, *, done: bool) -> None:
-        checks = [(check.name, check.passed, check.evidence) for check in event.checks]
-        text = json.dumps(asdict(event) | {"checks": checks, "done": done}, ensure_ascii=False)
+        for longest_evidence in (None, 400, 200, 0):
+            fields = event.as_json(longest_evidence)
+            fields |= {"checks": [list(each.values()) for each in fields["checks"]], "done": done}
+            if len(text := json.dumps(fields, ensure_ascii=False)) <= _LONGEST_TAG:
+                break
         self._store.client.set_registered_model_tag(self.name, f"{_EVENT}{position:05}", text)
 
     def _about(self, number: int | None) -> Event:
         version = self._version(number)
         if version is None:
             return Event("external", number, None)
+        # A version that was registered in the UI has none of our tags, but its run has.
+        facts = dict(version.tags)
+        if version.run_id and not facts.keys() >= {"data_path", "data_md5", "git_commit"}:
+            with suppress(InputError):
+                facts = provenance_of(self._store, self._store.get_run(version.run_id)) | facts
         return Event(
             "external",
             number,
             None,
-            run_id=version.run_id,
-            data_path=version.tags.get("data_path") or None,
-            data_md5=version.tags.get("data_md5") or None,
-            git_commit=version.tags.get("git_commit") or None,
+            run_id=version.run_id or None,
+            data_path=facts.get("data_path") or None,
+            data_md5=facts.get("data_md5") or None,
+            git_commit=facts.get("git_commit") or None,
         )
 
-    def _data_path(self, run: RunInfo) -> str:
-        """Within the workspace if it lies there, which is how git and DVC know it."""
-        path, workspace = Path(run.params["data.path"]), self._store.workspace
-        return (path.relative_to(workspace) if path.is_relative_to(workspace) else path).as_posix()
-
-    def _left_by_a_kill(self, run: RunInfo) -> "ModelVersion | None":
+    def _left_by_a_kill(self, run: RunInfo) -> int | None:
         """A version that was registered for this run, but that the alias never reached."""
-        model, crowned = self._model(), {event.version for event in self.history()}
-        for version in (model and model.latest_versions) or ():
-            if version.run_id == run.id and int(version.version) not in crowned:
-                return version
+        crowned = {event.version for event in self.history()}
+        for version in self._store.client.search_model_versions(f"run_id = '{run.id}'"):
+            ours = version.name == self.name and "gate" in version.tags
+            if ours and int(version.version) not in crowned:
+                return int(version.version)
         return None
 
     def _model(self) -> "RegisteredModel | None":
-        from mlflow.exceptions import MlflowException
-
-        try:
-            return self._store.client.get_registered_model(self.name)
-        except MlflowException:
-            return None
+        return _unless_absent(self._store.client.get_registered_model, self.name)
 
     def _version(self, number: int | None) -> "ModelVersion | None":
-        from mlflow.exceptions import MlflowException
+        get = self._store.client.get_model_version
+        return _unless_absent(get, self.name, str(number)) if number else None
 
-        try:
-            return self._store.client.get_model_version(self.name, str(number)) if number else None
-        except MlflowException:
+
+def _unless_absent(get: Callable[..., _Found], *names: str) -> _Found | None:
+    """Taking any other error for absence would promote a run past a champion unchecked."""
+    from mlflow.exceptions import MlflowException
+
+    try:
+        return get(*names)
+    except MlflowException as error:
+        if error.error_code == "RESOURCE_DOES_NOT_EXIST":
             return None
+        raise

@@ -5,6 +5,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 from minerisk.errors import InputError
@@ -30,14 +31,17 @@ def finished_run(store: Store, run_id: str, kinds: Sequence[str]) -> RunInfo:
             f"run {run_id} is {f'a {run.kind}' if run.kind else 'not a minerisk'} run. "
             f"Give a run of one of these kinds: {', '.join(kinds)}."
         )
+    if run.deleted:
+        raise InputError(f"run {run_id} has been deleted. Restore it in `minerisk ui` to use it.")
     if run.status != "FINISHED" and run.kind != "sweep":
         raise InputError(f"run {run_id} did not finish: it is {run.status}. Choose a finished run.")
-    return run
+    return _with_splits_hash(store, run)
 
 
 def members(store: Store, sweep: RunInfo) -> list[RunInfo]:
     """A sweep's finished children, and the finished runs of earlier sweeps that it reused."""
-    runs = {run.id: run for run in store.finished_runs("train", parent=sweep.id)}
+    children = store.finished_runs("train", parent=sweep.id)
+    runs = {run.id: _with_splits_hash(store, run) for run in children}
     reused = []
     with suppress(InputError):
         reused = json.loads(store.read_artifact(sweep, "members.json"))
@@ -51,7 +55,7 @@ def members(store: Store, sweep: RunInfo) -> list[RunInfo]:
 def sweep_of(store: Store, run: RunInfo) -> RunInfo | None:
     """The sweep that made the run, unless it has been deleted."""
     with suppress(InputError):
-        return store.get_run(run.parent) if run.parent else None
+        return finished_run(store, run.parent, ["sweep"]) if run.parent else None
     return None
 
 
@@ -72,7 +76,7 @@ def members_to_rank(store: Store, sweep: RunInfo) -> list[RunInfo]:
 
 def pairing(run: RunInfo) -> dict[str, str]:
     """What two runs must share for their predictions to pair up row by row."""
-    return {name: run.tags[name] for name in ("data_md5", "splits_hash")}
+    return {name: run.tags[name] for name in ("data_md5", "splits_hash") if name in run.tags}
 
 
 def paired_sets(runs: Sequence[RunInfo], metric: str | None = None) -> list[list[RunInfo]]:
@@ -129,6 +133,13 @@ def labels(runs: Sequence[RunInfo]) -> list[str]:
         text if repeats[text] == 1 else f"{text} ({run.id[:8]})"
         for text, run in zip(texts, runs, strict=True)
     ]
+
+
+def _with_splits_hash(store: Store, run: RunInfo) -> RunInfo:
+    """The tag may have been deleted in the UI."""
+    if run.kind != "train" or "splits_hash" in run.tags:
+        return run
+    return replace(run, tags=run.tags | {"splits_hash": held_out(store, run).splits_hash})
 
 
 def _options_behind(key: str, run: RunInfo) -> tuple[str | None, ...]:

@@ -1,13 +1,19 @@
 """Moves the `champion` alias: forward through the gate, or back."""
 
 import logging
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from minerisk.errors import InputError, PromotionRefusedError
 from minerisk.evaluation.leaderboard import best_first
-from minerisk.promotion import gate
-from minerisk.promotion.checks import Check
+from minerisk.notices import Notice
+from minerisk.promotion.checks import Check, check
+from minerisk.promotion.duel import Duel
+from minerisk.promotion.entrant import Entrant, evidence, registered
+from minerisk.promotion.merit import is_scored, load_and_predict, merit_checks
 from minerisk.promotion.registry import LONGEST_REASON, Event, Registry, model_names, usable_name
+from minerisk.reports.gate import listing
 from minerisk.tracking import RunInfo, Store, run_sets
 
 logger = logging.getLogger(__name__)
@@ -28,10 +34,25 @@ def promote(
     level: float = 0.75,
     force: bool = False,
     reason: str | None = None,
+    without: Sequence[str] = (),
 ) -> Move:
     """Promotes a run, or a sweep's best; by default of whichever was started last.
 
-    `level` is how likely it must be that the run is better than the champion.
+    Parameters
+    ----------
+    run_id, name
+        The run or sweep, and the registered model, which by default is named after the data set.
+    level
+        How likely it must be that the run is better than the champion.
+    force, reason
+        Override the gate, and say why.
+    without
+        The champion's columns that leaked or are no longer measured, to compare it without them.
+
+    Raises
+    ------
+    PromotionRefusedError
+        If a check fails. Nothing is registered then.
     """
     if not 0.5 <= level < 1:
         raise InputError(
@@ -41,27 +62,27 @@ def promote(
     if force and not reason:
         raise InputError('--force goes on the record, so it needs --reason "WHY".')
     store = Store.open(create=False)
-    run, sweep = _challenger(store, run_id, name)
+    run = _challenger(store, run_id, name)
     registry = Registry(store, usable_name(run.tags["data_name"]) if name is None else name)
-    merit, loads = gate.own_merit(store, run, sweep), gate.predicts_a_gap(store, run.id)
+    model, loads = load_and_predict(store, run.id)
+    if model is None:
+        raise _refusal(run, registry, [loads], "A model that cannot predict is never promoted.")
+    challenger = Entrant.of(evidence(store, run), model)
+    merit = merit_checks(store, run, challenger)
     # Held from reading the champion to moving the alias, so that of two promotions at once the
     # second is judged against the first.
     with store.promotion_lock():
-        champion = registry.champion()
+        registry.settle()
+        champion, duel = registry.champion(), Duel([])
         if champion and champion.run_id == run.id:
             return Move(registry.name, champion, made=False)
-        rivalry, significant = (
-            gate.against_champion(store, run, champion.run_id, level) if champion else ([], None)
-        )
-        checks = [*merit, *rivalry, loads]
-        if not loads.passed or (not force and any(check.passed is False for check in checks)):
+        if champion and is_scored(run):
+            duel = _duel(store, challenger, registry.name, champion, level, without)
+        checks = [*merit, *duel.checks, loads]
+        if not force and any(each.passed is False for each in checks):
             advice = 'To override the gate, on the record: --force --reason "WHY"'
-            raise PromotionRefusedError(
-                f"run {run.id[:8]} did not become the champion of {registry.name}.\n"
-                f"{listing(checks)}\n"
-                + (advice if loads.passed else "A model that cannot predict is never promoted.")
-            )
-        event = registry.promote(run, checks, significant_gain=significant, reason=reason)
+            raise _refusal(run, registry, checks, advice)
+        event = registry.promote(run, checks, significant_gain=duel.significant, reason=reason)
     return Move(registry.name, event)
 
 
@@ -73,10 +94,11 @@ def rollback(name: str | None = None, reason: str | None = None) -> Move:
         raise InputError(f"there are several models. Choose one with --name: {', '.join(names)}.")
     registry = Registry(store, first)
     with store.promotion_lock():
+        registry.settle()
         version = registry.previous_champion()
         if version is None:
             raise InputError(f"{first} has no earlier champion. `minerisk history` lists them.")
-        loads = gate.predicts_a_gap(store, f"models:/{first}/{version}")
+        _, loads = load_and_predict(store, f"models:/{first}/{version}")
         if not loads.passed:
             raise PromotionRefusedError(f"version {version} cannot be restored: {loads.evidence}")
         return Move(first, registry.roll_back(version, reason))
@@ -85,34 +107,56 @@ def rollback(name: str | None = None, reason: str | None = None) -> Move:
 def history(name: str | None = None) -> dict[str, list[Event]]:
     """Every move of one model's alias, or of each model's, oldest first."""
     store = Store.open(create=False)
-    return {each: Registry(store, each).history() for each in _registered(store, name)}
+    registries = [Registry(store, each) for each in _registered(store, name)]
+    for registry in registries:
+        if not registry.is_settled():
+            # One who may only read the store still gets its history.
+            with suppress(OSError), store.promotion_lock():
+                registry.settle()
+    return {registry.name: registry.history() for registry in registries}
 
 
-def listing(checks: list[Check]) -> str:
-    marks = {True: "pass", False: "FAIL", None: "n/a "}
-    return "\n".join(f"  {marks[c.passed]}  {c.name}: {c.evidence}" for c in checks)
+def _duel(
+    store: Store,
+    challenger: Entrant,
+    name: str,
+    crowned: Event,
+    level: float,
+    without: Sequence[str],
+) -> Duel:
+    # It brings in all that training needs, which `history` and a first promotion do not.
+    from minerisk.promotion.gate import against_champion
+
+    try:
+        champion = registered(store, f"models:/{name}/{crowned.version}", crowned.run_id)
+        return against_champion(challenger, champion, level, without)
+    except InputError as error:
+        return Duel([check("duel", False, Notice("gate.not_comparable", cause=str(error)))])
 
 
-def _challenger(
-    store: Store, run_id: str | None, name: str | None
-) -> tuple[RunInfo, RunInfo | None]:
-    """The run, and the sweep that it was picked from."""
+def _refusal(run: RunInfo, registry: Registry, checks: list[Check], advice: str) -> Exception:
+    return PromotionRefusedError(
+        f"run {run.id[:8]} did not become the champion of {registry.name}.\n"
+        f"{listing(checks)}\n{advice}"
+    )
+
+
+def _challenger(store: Store, run_id: str | None, name: str | None) -> RunInfo:
     if run_id is None:
         run = _latest(store)
     else:
         run = run_sets.finished_run(store, run_id, ["train", "score", "sweep"])
     if run.kind == "sweep":
-        return _best_of(store, run, name), run
+        return _best_of(store, run, name)
     if run_id is None:
         logger.info("Taking the latest run, %s (%s).", run.id[:8], run.name)
-    # Naming a sweep's winner by its id makes it no less of a pick.
-    return run, run_sets.sweep_of(store, run)
+    return run
 
 
 def _latest(store: Store) -> RunInfo:
     runs = [store.latest_run("train"), store.latest_run("score")]
     runs.append(store.latest_run("sweep", finished=False))
-    found = [run for run in runs if run and not run.parent]
+    found = [run for run in runs if run and not run_sets.sweep_of(store, run)]
     if not found:
         raise InputError("there is no finished run to promote. Run `minerisk train` first.")
     return max(found, key=lambda run: run.start_time)
