@@ -118,7 +118,6 @@ def test_the_zero_that_a_program_stores_for_a_formula_is_no_value(tmp_path):
         sheet = workbook.add_worksheet()
         for number, row in enumerate(DATA):
             sheet.write_row(number, 0, row)
-        sheet.write_formula("B3", "=2+0.5", value=2.5)
         sheet.write_formula("B4", "=3+0.5")
     with pytest.raises(InputError, match=r"(?s)1 cell.*row 4, column 'gas'"):
         read_table(tmp_path / "t.xlsx")

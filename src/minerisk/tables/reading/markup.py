@@ -27,7 +27,8 @@ def show_as_excel_does(cells: list[list[Any]], archive: ZipFile, name: str) -> l
                 if column < len(own) and type(own[column]) in (int, float):
                     own[column] = f"{own[column] * 100:.15g}%"
     # A program that writes formulas stores no value, or a 0 that it asks Excel to replace.
-    stand_in = b"0?" if b'fullCalcOnLoad="1"' in book else b""
+    zeros = b'fullCalcOnLoad="1"' in book and not re.search(rb"</f><v>(?!0?<)", xml)
+    stand_in = b"0?" if zeros else b""
     formula = rb'(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v>%s</v>)?</c>' % stand_in
     unrun = _places(formula, xml) if b"<f" in xml else []
     for row, column in unrun:

@@ -48,6 +48,7 @@ def read_workbook(data: bytes, source: Source, decimal: str | None) -> Sheet:
         )
         if archive and "xl/workbook.xml" in archive.namelist():
             notices = show_as_excel_does(cells, archive, sheet.name)
+            check_size(path, len(cells), max(map(len, cells), default=0))
     except PasswordError:
         raise InputError(f"{path} has a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, OSError, ParseError, zlib.error) as error:
