@@ -227,6 +227,12 @@ def test_dates_are_read_in_their_usual_forms(saved, cell, moment):
     assert pd.isna(frame["date"][1])
 
 
+def test_dates_that_read_both_ways_stay_text_with_a_notice(saved):
+    table = read_table(saved("day,gas\n01/02/2024,1.5\n03/02/2024,2.5\n"))
+    assert table.frame["day"][0] == "01/02/2024"
+    assert table.notices[0].kind == "reading.day_or_month"
+
+
 def test_a_month_written_with_a_point_is_no_decimal(saved):
     frame = read_table(saved("月份,gas\n2026.1,2026.1\n2026.9,2026.9\n2026.10,2026.10\n")).frame
     assert frame["月份"].dt.month.tolist() == [1, 9, 10]

@@ -196,15 +196,19 @@ def test_a_series_model_reads_its_dates(workspace, predict):
     np.testing.assert_allclose(reversed_rows[::-1], in_order)
 
 
-def test_a_cold_prediction_imports_no_heavy_library(rows):
+def test_a_cold_prediction_imports_no_heavy_library_nor_mlflow_for_a_folder(trained, rows):
     script = """if True:
         import sys
         from minerisk.cli.main import main
+        assert main(["predict", sys.argv[1], "--model", sys.argv[2]]) == 0
+        assert not {"mlflow", "sqlalchemy"} & sys.modules.keys()
         assert main(["predict", sys.argv[1]]) == 0
-        heavy = {"hydra", "matplotlib", "mlflow", "numba", "optuna", "sqlalchemy", "torch"}
+        heavy = {"hydra", "matplotlib", "numba", "optuna", "torch"}
         assert not heavy & sys.modules.keys(), heavy & sys.modules.keys()
     """
-    subprocess.run([sys.executable, "-c", script, rows], check=True, stdout=subprocess.DEVNULL)
+    folder = f"mlruns/runs/{trained.latest_run('train').id}/artifacts/model"
+    command = [sys.executable, "-c", script, rows, folder]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 FRAMES = [

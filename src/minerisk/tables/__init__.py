@@ -9,7 +9,6 @@ from minerisk.tables.inputs import (
     encode,
     required_columns,
     select_columns,
-    to_numbers,
     to_readings,
 )
 from minerisk.tables.names import match_columns
@@ -43,7 +42,6 @@ __all__ = [
     "row_ids",
     "select_columns",
     "table_of",
-    "to_numbers",
     "to_readings",
     "write_csv",
     "write_table",

@@ -148,10 +148,6 @@ def to_readings(
     return numbers
 
 
-def to_numbers(values: pd.Series, row_numbers: Ints | None = None) -> Floats:
-    return to_readings(values, row_numbers).values
-
-
 def to_times(values: pd.Series, row_numbers: Ints | None = None) -> Floats:
     """Dates as seconds, and numbers as they are."""
     cells = arrow_column(values)

@@ -72,7 +72,8 @@ def _summarise(table: Table, name: str) -> InspectedColumn:
     if name not in table.readings:
         return InspectedColumn(name, "text", missing, classes=_classes(known))
     readings = table.readings[name]
-    places = sorted({*readings.unreadable.tolist(), readings.ambiguous} - {None})
+    unsure = [] if readings.ambiguous is None else [readings.ambiguous]
+    places = sorted({*readings.unreadable.tolist(), *unsure})
     doubtful = tuple(
         {"row": int(table.row_numbers[i]), "cell": cell_text(table.raw[name][i].as_py())}
         for i in places[:_MOST_DOUBTFUL]

@@ -49,6 +49,8 @@ class Columns:
                 dates = read_dates(dated)
                 if not (dates.unreadable.size or dates.ambiguous):
                     self.dates[name] = dates.values
+                elif dates.ambiguous and name in used:
+                    self.notices.append(Notice("reading.day_or_month", column=name))
                 continue
             numbers = read_numbers(cells, decimal, name)
             if name not in numeric and (days := serial_dates(name, numbers)) is not None:

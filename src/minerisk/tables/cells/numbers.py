@@ -66,6 +66,7 @@ def _read_plain(cells: pa.Array) -> Readings | None:
     return None if pointed.any() or (values > np.floor(values)).any() else _finite(values)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _read_spelled(cells: pa.Array, decimal: str | None, name: str) -> Readings:
     """Each different text is split into its one or two numbers and what stands around them."""
     texts, codes = distinct(cells)
@@ -79,8 +80,7 @@ def _read_spelled(cells: pa.Array, decimal: str | None, name: str) -> Readings:
     roman, graded = _read_numerals(digits, texts, numbers)
     first, second = numbers.reshape(2, -1)
     first[absent] = 0
-    with np.errstate(over="ignore", invalid="ignore"):
-        values, lowest, highest = _ends(first, second, parts)
+    values, lowest, highest = _ends(first, second, parts)
     united, foreign = _check_units(parts, values, bare, name)
     bad = ~gaps & (foreign | ~np.isfinite(values) | (roman & (united | (values > 12))))
 

@@ -38,6 +38,7 @@ def extra_rows(columns: list[pa.Array], names: list[str], filled: Bools) -> Bool
     return extra
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _count_statistics(values: Floats, after_blank: Bools) -> int:
     """How many rows at the foot are unlabelled statistics of the rows above them."""
     for count in range(min(_MOST_STATISTICS, len(values) - 4), 0, -1):
@@ -52,8 +53,8 @@ def _count_statistics(values: Floats, after_blank: Bools) -> int:
         above, cells = data[:, varied], foot[:, None, varied]
         spread = np.nanstd(above, axis=0, ddof=1)
         measures = (np.nanmin, np.nanmax, np.nanmean, np.nanmedian, np.nansum, np.nanstd)
-        statistics = [*(measure(above, axis=0) for measure in measures), spread, spread**2]
-        agreeing = (np.abs(cells - np.array(statistics)) <= spread / 50).sum(axis=2)
+        exact = np.array([*(measure(above, axis=0) for measure in measures), spread, spread**2])
+        agreeing = (np.abs(cells - exact) <= np.minimum(spread, np.abs(exact)) / 40).sum(axis=2)
         needed = np.maximum(2, 0.75 * (~np.isnan(cells[:, 0])).sum(axis=1))
         kinds = len(set(agreeing.argmax(axis=1)))
         if (apart or kinds > 2) and (agreeing.max(axis=1) >= needed).all():
