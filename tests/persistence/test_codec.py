@@ -25,7 +25,7 @@ CLASSES = np.argsort(np.argsort(X[:, 0])) // 15
 
 def round_trip(value):
     tree, data = codec.encode(value)
-    return codec.decode(json.loads(json.dumps(tree, allow_nan=False)), data)
+    return codec.Decoder(data)(json.loads(json.dumps(tree, allow_nan=False)))
 
 
 def listed_estimators():
@@ -109,12 +109,12 @@ def test_arrays_keep_their_values_type_and_layout(array):
 
 def test_an_unlisted_part_is_named_with_its_place():
     recipe = make_pipeline(FunctionTransformer(lambda rows: rows), Ridge())
-    with pytest.raises(InputError, match=r"model\.steps\.func: .*<lambda>"):
+    with pytest.raises(InputError, match=r"model\.steps\.func: <lambda>"):
         codec.encode(recipe)
 
 
 def test_a_subclass_does_not_pass_for_its_listed_namesake():
-    with pytest.raises(InputError, match="Ridge is not among"):
+    with pytest.raises(InputError, match="Ridge is not defined at the top"):
         codec.encode(type("Ridge", (Ridge,), {})())
 
 
@@ -123,17 +123,17 @@ def test_a_subclass_does_not_pass_for_its_listed_namesake():
 )
 def test_a_name_outside_the_list_is_refused(entry):
     with pytest.raises(ValueError, match="does not trust"):
-        codec.decode(entry, b"")
+        codec.Decoder(b"")(entry)
 
 
 def test_a_listed_function_is_never_called_as_a_constructor():
     with pytest.raises(ValueError, match="not a class"):
-        codec.decode({"object": ["numpy.exp", [1], None]}, b"")
+        codec.Decoder(b"")({"object": ["numpy.exp", [1], None]})
 
 
 def test_array_bytes_are_never_read_as_objects():
     with pytest.raises(ValueError, match="OBJECT"):
-        codec.decode({"array": ["|O", [1], "C", 0]}, bytes(8))
+        codec.Decoder(bytes(8))({"array": ["|O", [1], "C", 0]})
 
 
 @dataclass(frozen=True)
@@ -150,6 +150,6 @@ class After:
 def test_a_class_that_has_moved_and_gained_a_field_still_loads(monkeypatch, request):
     monkeypatch.setattr(trusted, "import_module", lambda _: request.module)
     monkeypatch.setitem(trusted.OURS, "Seam", "old.Before")
-    stored = codec.encode(Before(480.0))
+    tree, data = codec.encode(Before(480.0))
     monkeypatch.setitem(trusted.OURS, "Seam", "new.After")
-    assert codec.decode(*stored) == After(480.0, [])
+    assert codec.Decoder(data)(tree) == After(480.0, [])

@@ -54,8 +54,8 @@ def run(tmp_path_factory):
 
 @pytest.fixture
 def report(tmp_path):
-    def text(evaluation, formula=False):
-        write_run_report(tmp_path, evaluation, {"model": "linear"}, "run-1", formula=formula)
+    def text(evaluation):
+        write_run_report(tmp_path, evaluation, {"model": "linear"}, "run-1")
         page = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<body>")[2]
         words = " ".join(html.unescape(re.sub("<[^>]*>", " ", page.replace("<wbr>", ""))).split())
         assert not re.search(r"\b(nan|inf|None|False(?![- ]alarm))\b", page)
@@ -192,7 +192,8 @@ def test_thinning_a_series_keeps_its_peaks():
 def test_a_formula_is_called_a_formula_and_a_network_shows_its_loss(run, report, tmp_path):
     network = Member("bp", MLPRegressor(hidden_layer_sizes=4, max_iter=20))
     evaluation = run(faces(15).assign(y=lambda t: t[GAS]), network, repeats=2)
-    text = report(evaluation, formula=True)
+    schema = replace(evaluation.data.schema, target="topsis_closeness")
+    text = report(replace(evaluation, data=replace(evaluation.data, schema=schema)))
     assert "approximation of a formula" in text and "frozen scorer" in text
     assert "synthetic" not in text
     assert "Training loss" in drawn(tmp_path / "loss_curve.svg")

@@ -1,34 +1,50 @@
-"""A composed config as a job: its table, its splits and the model to evaluate."""
+"""An estimator with its table and splits: what `evaluate` and `minerisk train` both run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from sklearn.utils._param_validation import InvalidParameterError
-
-from minerisk.config.compose import Config, section
-from minerisk.config.recipe import build_recipe
-from minerisk.config.settings import check_settings
-from minerisk.errors import InputError, SettingError
+from minerisk.api.estimators import GROUPS, HazardClassifier, HazardEstimator, HazardRegressor
+from minerisk.config.compose import Config
+from minerisk.config.schema import TrainConfig
+from minerisk.errors import InputError
+from minerisk.estimators import is_setting_error
 from minerisk.evaluation.nested import Progress, evaluate
 from minerisk.evaluation.protocol import Protocol
 from minerisk.evaluation.record import Evaluation
 from minerisk.evaluation.splits import Splitter
+from minerisk.keys import checked
+from minerisk.notices import Notice
 from minerisk.recipes.recipe import Recipe
-from minerisk.risk.spec import RiskSpec
-from minerisk.tables import Dataset, DataSpec, build_dataset, load_table
+from minerisk.tables import Dataset, build_dataset, load_table
 from minerisk.tables.spec import FORMULA_TARGET
 from minerisk.tracking.versioning import versioning_notice
 from minerisk.workspace import find_workspace
 
-RECIPE_KEYS = ("imputer", "features", "optimizer", "model", "metric", "miss_cost", "coverage")
+RECIPE_KEYS = (*GROUPS, "metric", "miss_cost", "coverage")
 
 
 @dataclass(frozen=True)
 class Job:
-    """A config that has been checked, with its table read and its recipe built."""
-
-    config: Config
     recipe: Recipe
     splitter: Splitter
+    cores: int
+    config: Config = field(default_factory=dict)
+    """Empty for a job that was made in Python."""
+
+    @classmethod
+    def of(
+        cls,
+        estimator: HazardEstimator,
+        data: Dataset,
+        protocol: Protocol,
+        jobs: int,
+        model_name: str | None = None,
+    ) -> Self:
+        """Finds bad input before any work is done."""
+        keys = estimator.plain_keys(jobs)
+        splitter = Splitter(protocol.applied_to(data), protocol, keys.seed)
+        splitter.outer()
+        return cls(estimator.recipe_for(splitter.data, model_name), splitter, keys.jobs)
 
     @property
     def data(self) -> Dataset:
@@ -40,36 +56,40 @@ class Job:
 
     def evaluate(self, progress: Progress | None = None) -> Evaluation:
         try:
-            return evaluate(self.recipe, self.splitter, jobs=self.config["jobs"], progress=progress)
-        except (SettingError, InvalidParameterError) as error:
+            return evaluate(self.recipe, self.splitter, jobs=self.cores, progress=progress)
+        except ValueError as error:
             # The other steps' settings were tried when the recipe was built.
-            raise InputError(f"model: {error}") from None
+            if is_setting_error(error):
+                raise InputError(f"model: {error}") from None
+            raise
 
 
 def prepare(config: Config) -> Job:
-    """Finds bad input before anything is written."""
-    check_settings(config)
-    protocol = Protocol(**config["eval"])
-    data = protocol.applied_to(_load(config))
-    splitter = Splitter(data, protocol, config["seed"])
-    splitter.outer()
-    recipe = build_recipe(config, data)
-    settled = {"metric": recipe.metric, "data": config["data"] | {"path": data.source.path}}
-    return Job(config | settled, recipe, splitter)
+    """The job that a composed config describes."""
+    keys = checked(TrainConfig, config)
+    data = _load(keys)
+    settings = {key: config[key] for key in (*GROUPS, "metric", "coverage", "seed")}
+    estimator: HazardEstimator
+    if data.schema.levels:
+        estimator = HazardClassifier(**settings, miss_cost=keys.miss_cost)
+    elif keys.miss_cost is None:
+        estimator = HazardRegressor(**settings)
+    else:
+        raise InputError(
+            f"miss_cost applies to classes, and '{data.schema.target}' is a number. Remove it."
+        )
+    job = Job.of(estimator, data, keys.eval, keys.jobs, keys.choices["model"])
+    settled = {"metric": job.recipe.metric, "data": config["data"] | {"path": data.source.path}}
+    return replace(job, config=config | settled)
 
 
-def _load(config: Config) -> Dataset:
-    spec = section(DataSpec, config["data"], "data")
-    table = load_table(spec)
+def _load(keys: TrainConfig) -> Dataset:
+    table = load_table(keys.data)
     notices = [versioning_notice(find_workspace(), table.source)]
-    if spec.target == FORMULA_TARGET:
+    if keys.data.target == FORMULA_TARGET:
         from minerisk.risk.target import closeness_target
 
-        closeness = closeness_target(table, section(RiskSpec, config.get("risk", {}), "risk"))
-        table = table.with_column(FORMULA_TARGET, closeness)
-        notices.append(
-            "The target is the TOPSIS closeness, so these scores measure the approximation of a "
-            "formula, not skill at predicting fires. `minerisk score` gives the formula exactly."
-        )
-    data = build_dataset(table, spec)
+        table = table.with_column(FORMULA_TARGET, closeness_target(table, keys.risk))
+        notices.append(Notice("evaluation.formula_target"))
+    data = build_dataset(table, keys.data)
     return replace(data, notices=(*data.notices, *filter(None, notices)))

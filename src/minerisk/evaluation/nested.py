@@ -14,6 +14,7 @@ from joblib import Parallel, delayed, parallel_config
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
+from minerisk.errors import InputError
 from minerisk.evaluation.cautions import coverage_cautions, fit_cautions, score_cautions
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import Estimate, estimates
@@ -22,10 +23,12 @@ from minerisk.evaluation.one_split import SplitResult, fit_rows, rule_for, try_s
 from minerisk.evaluation.record import Convergence, Evaluation, TradeOff
 from minerisk.evaluation.splits import Splitter
 from minerisk.recipes.decision import DecisionRule
+from minerisk.recipes.fitting import Fit, Split
 from minerisk.recipes.recipe import Recipe
 from minerisk.workers import start_worker
 
 MISS_COSTS = np.array([0.5, 1, 2, 5, 10, 20, 50, 100])
+MOST_HONEST_SPLITS = 10
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 """Wraps the fits as they finish, given how many there will be."""
@@ -36,9 +39,10 @@ def evaluate(
 ) -> Evaluation:
     """Score the recipe on held-out rows, and fit it once more on all rows."""
     started, data, splits = time.perf_counter(), splitter.data, splitter.outer()
-    every_row = np.arange(len(data.y))
-    tasks = [delayed(_alone)(fit_rows, recipe, splitter, every_row, 0)]
-    tasks += [delayed(_alone)(try_split, recipe, splitter, s, i) for i, s in enumerate(splits)]
+    honest, honest_splits = _honest_splits(splitter)
+    tasks = [delayed(fit_all_rows)(recipe, splitter)]
+    for each, own in ((splitter, splits), (honest, honest_splits)):
+        tasks += [delayed(_alone)(try_split, recipe, each, split, i) for i, split in enumerate(own)]
     with parallel_config(
         "loky",
         inner_max_num_threads=1,
@@ -48,8 +52,8 @@ def evaluate(
         finished = Parallel(jobs, return_as="generator", batch_size=1)(tasks)
         final, *results = progress(finished, len(tasks)) if progress else finished
 
-    held = HeldOut.join([result.held_out for result in results])
-    held = replace(held, test_train_ratio=splitter.test_train_ratio(splits))
+    results, honest_results = results[: len(splits)], results[len(splits) :]
+    held = _joined(results, splitter, splits)
     weights = pd.DataFrame([result.blend_weights for result in results]).fillna(0).mean()
     found = estimates(held)
     sat_out = {name for fit in (final, *results) for name in fit.sat_out}
@@ -66,7 +70,8 @@ def evaluate(
         convergence=_convergence(recipe, results),
         trade_off=_trade_off(held),
         final=final,
-        rule=rule_for(recipe, data, every_row),
+        honest=_joined(honest_results, honest, honest_splits) if honest_splits else None,
+        rule=rule_for(recipe, data, np.arange(len(data.y))),
         seconds=time.perf_counter() - started,
         notices=(
             *fit_cautions(recipe, splitter, splits, sat_out),
@@ -74,6 +79,30 @@ def evaluate(
             *coverage_cautions(final.model, held, found),
         ),
     )
+
+
+def fit_all_rows(recipe: Recipe, splitter: Splitter) -> Fit:
+    """The model that is kept."""
+    return _alone(fit_rows, recipe, splitter, np.arange(len(splitter.data.y)), 0)
+
+
+def _honest_splits(splitter: Splitter) -> tuple[Splitter, list[Split]]:
+    """Those that `data.time=none` or `data.group=none` switched off, if the rows allow any."""
+    if (data := splitter.data.honest) is None:
+        return splitter, []
+    protocol = replace(splitter.protocol, repeats=None)
+    data = protocol.applied_to(data)
+    protocol = replace(protocol, repeats=min(protocol.repeats_for(data), MOST_HONEST_SPLITS))
+    honest = Splitter(data, protocol, splitter.seed)
+    try:
+        return honest, honest.outer()
+    except InputError:
+        return splitter, []
+
+
+def _joined(results: list[SplitResult], splitter: Splitter, splits: list[Split]) -> HeldOut:
+    held = HeldOut.join([result.held_out for result in results])
+    return replace(held, test_train_ratio=splitter.test_train_ratio(splits))
 
 
 def _references(held: HeldOut) -> dict[str, dict[str, Estimate]]:

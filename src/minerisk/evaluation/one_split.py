@@ -15,7 +15,6 @@ from minerisk.recipes.fitting import Fit, Split, fit_recipe
 from minerisk.recipes.model import HazardModel
 from minerisk.recipes.recipe import Recipe
 from minerisk.search.tuner import Search
-from minerisk.tables.cells.readings import Readings
 from minerisk.tables.dataset import Dataset
 from minerisk.tables.schema import Schema
 from minerisk.tables.verdicts import verdicts
@@ -64,12 +63,8 @@ def rule_for(recipe: Recipe, data: Dataset, train: Ints) -> ThresholdRule | None
 
 
 def _predict(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> HeldOut:
-    limits = data.limits.take(rows) if data.limits else None
-    ranges = {
-        column: Readings(cells.values[rows], cells.lowest[rows], cells.highest[rows])
-        for column, cells in getattr(data, "ranges", {}).items()
-    }
-    judged = model.judge(data.X[rows], limits, ranges)
+    own = data.take(rows)
+    judged = model.judge(own.X, own.limits, own.ranges)
     return HeldOut(
         repeat=np.full(len(rows), repeat),
         row=data.rows[rows],

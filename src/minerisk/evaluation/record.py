@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
 from minerisk.arrays import Floats
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import Estimate
 from minerisk.models.threshold import ThresholdRule
 from minerisk.recipes.fitting import Fit
+from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.recipe import Recipe
 from minerisk.search.tuner import Search
 from minerisk.tables.dataset import Dataset
+from minerisk.tables.verdicts import VERDICTS
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class Evaluation:
     trade_off: TradeOff | None
     final: Fit
     """Fitted on all rows, so it has no held-out score of its own."""
+    honest: HeldOut | None
+    """The same recipe under the split that the user switched off, if there is one."""
     rule: ThresholdRule | None
     """The best one-indicator rule on all rows."""
     seconds: float
@@ -60,3 +67,24 @@ class Evaluation:
     def evaluations(self) -> int:
         """Candidates scored, over all splits."""
         return sum(len(search.losses) for split in self.searches for search in split.values())
+
+    def predictions(self) -> pd.DataFrame:
+        """A row for each held-out prediction, beside the truth and the simpler predictions."""
+        data, held = self.data, self.held_out
+        labels = np.array(held.levels, dtype=object)
+        forecast = Forecast(held.predicted, held.probabilities, held.sets, held.bounds, held.chance)
+        columns = forecast.columns(held.levels)
+        table = {
+            "repeat": held.repeat,
+            "row": held.row,
+            "actual": labels[held.actual] if held.levels else held.actual,
+            "predicted": columns.pop("prediction"),
+            **columns,
+        }
+        if held.verdict is not None:
+            table["verdict"] = np.array(VERDICTS)[held.verdict]
+        for key in filter(held.references.__contains__, self.references):
+            table[key] = labels[held.references[key]] if held.levels else held.references[key]
+        if data.ids is not None:
+            table["id"] = pd.Series(data.ids, index=data.rows)[held.row].to_numpy()
+        return pd.DataFrame(table)

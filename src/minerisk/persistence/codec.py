@@ -1,4 +1,4 @@
-"""Fitted objects as JSON and raw array bytes. Unlike pickle, it builds listed types only.
+"""Fitted objects as JSON and raw array bytes. Unlike pickle, it builds trusted types only.
 
 JSON's own values stand for themselves. Anything else is a one-key object such as `{"tuple": [1]}`.
 """
@@ -6,6 +6,8 @@ JSON's own values stand for themselves. Anything else is a one-key object such a
 import dataclasses
 import inspect
 import math
+import sys
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -14,54 +16,70 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from minerisk.errors import InputError
-from minerisk.persistence import trusted
+from minerisk.persistence import tensors, trusted
+from minerisk.persistence.own_parts import Trust
 
-_COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_COLLECTIONS: dict[str, type] = {
+    kind.__name__: kind for kind in (tuple, set, frozenset, dict, OrderedDict, bytes, bytearray)
+}
 
 
 def encode(root: object) -> tuple[Any, bytes]:
-    """The JSON tree, and the bytes of its arrays. InputError if it holds an unlisted type."""
+    """The JSON tree, and the bytes of its arrays. InputError if a part cannot be named."""
     encoder = _Encoder()
-    return encoder.encode(root, "model"), bytes(encoder.arrays)
+    try:
+        return encoder.encode(root, "model"), bytes(encoder.arrays)
+    except RecursionError:
+        raise InputError("cannot store the model: a part of it refers back to itself.") from None
 
 
-def decode(node: Any, arrays: bytes, upgrades: Mapping[str, Callable[[Any], Any]] = {}) -> Any:
-    if isinstance(node, list):
-        return [decode(item, arrays, upgrades) for item in node]
-    if not isinstance(node, dict):
-        return node
-    ((tag, body),) = node.items()
-    if tag == "array":
-        descr, shape, order, offset = body
-        flat = np.frombuffer(arrays, _dtype(descr), math.prod(shape), offset)
-        return flat.reshape(shape, order=order).copy(order)
-    if tag == "attributes":
-        return {name: decode(value, arrays, upgrades) for name, value in body.items()}
-    body = decode(body, arrays, upgrades)
-    if tag in _COLLECTIONS:
-        return _COLLECTIONS[tag](body)
-    match tag:
-        case "object" if body[0] in upgrades:
-            return upgrades[body[0]](body[2])
-        case "object":
-            return _build(_listed(body[0]), *body[1:])
-        case "dict":
-            return dict(body)
-        case "float":
-            return float(body)
-        case "scalar":
-            return body[()]
-        case "objects":
-            return np.fromiter(body[1], object, len(body[1])).reshape(body[0])
-        case "dtype":
-            return np.dtype(body)
-        case "slice":
-            return slice(*body)
-        case "named":
-            return _listed(body)
-        case "random":
-            return _generator(*body)
-    raise ValueError(f"unknown entry {tag!r}")
+@dataclasses.dataclass(frozen=True)
+class Decoder:
+    arrays: bytes
+    trust: Trust = dataclasses.field(default_factory=Trust)
+    upgrades: Mapping[str, Callable[[Any], Any]] = dataclasses.field(default_factory=dict)
+    """By stored name, what builds today's object from the attributes of an older format."""
+
+    def __call__(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        ((tag, body),) = node.items()
+        if tag == "array":
+            descr, shape, order, offset = body
+            flat = np.frombuffer(self.arrays, _dtype(descr), math.prod(shape), offset)
+            return flat.reshape(shape, order=order).copy(order)
+        if tag == "attributes":
+            return {name: self(value) for name, value in body.items()}
+        body = self(body)
+        if tag in _COLLECTIONS:
+            return _COLLECTIONS[tag](body)
+        match tag:
+            case "object" if body[0] in self.upgrades:
+                return self.upgrades[body[0]](body[2])
+            case "object":
+                return _build(self._named(body[0], to_call=body[1] is not None), *body[1:])
+            case "named":
+                return self._named(body, to_call=True)
+            case "float":
+                return float(body)
+            case "scalar":
+                return body[()]
+            case "objects":
+                return np.fromiter(body[1], object, len(body[1])).reshape(body[0])
+            case "dtype":
+                return np.dtype(body)
+            case "slice":
+                return slice(*body)
+            case "random":
+                return _generator(*body)
+            case "torch":
+                return tensors.restore(*body)
+        raise ValueError(f"unknown entry {tag!r}")
+
+    def _named(self, name: str, *, to_call: bool) -> Any:
+        return self.trust.resolve(name, to_call=to_call) if ":" in name else _listed(name)
 
 
 class _Encoder:
@@ -79,8 +97,12 @@ class _Encoder:
             return [self.encode(item, where) for item in value]
         if kind in (tuple, set, frozenset):
             return {kind.__name__: self.encode(list(value), where)}
-        if kind is dict:
+        if kind in (dict, OrderedDict, defaultdict):
             return self._mapping(value, where)
+        if kind in (bytes, bytearray):
+            return {kind.__name__: self._array(np.frombuffer(value, np.uint8), where)}
+        if (parts := tensors.take_apart(value)) is not None:
+            return {"torch": self.encode(parts, where)}
         if kind in (np.ndarray, np.memmap):
             return self._array(value, where)
         if isinstance(value, np.generic):
@@ -98,10 +120,11 @@ class _Encoder:
         return {"object": [self._name(kind, where), *self.encode(_parts(value), where)]}
 
     def _mapping(self, mapping: dict, where: str) -> Any:
-        if all(type(key) is str for key in mapping):
+        kind = "OrderedDict" if isinstance(mapping, OrderedDict) else "dict"
+        if kind == "dict" and all(type(key) is str for key in mapping):
             pairs = ((key, self.encode(item, f"{where}.{key}")) for key, item in mapping.items())
             return {"attributes": dict(pairs)}
-        return {"dict": self.encode([list(pair) for pair in mapping.items()], where)}
+        return {kind: self.encode([list(pair) for pair in mapping.items()], where)}
 
     def _array(self, array: np.ndarray, where: str) -> Any:
         if array.dtype == object:
@@ -117,13 +140,14 @@ class _Encoder:
     def _name(self, thing: Any, where: str) -> str:
         if thing not in self._names:
             self._names[thing] = trusted.stored_name(thing)
-        if (name := self._names[thing]) is None:
+        if (name := self._names[thing]) is not None:
+            return name
+        module, name = getattr(thing, "__module__", None), thing.__name__
+        if getattr(sys.modules.get(module or ""), name, None) is not thing:
             raise InputError(
-                f"cannot store {where}: {thing.__module__}.{thing.__name__} is not among the types "
-                "that a model may hold. Choose a scikit-learn or minerisk estimator, or list the "
-                "type in minerisk/persistence/trusted.py."
+                f"cannot store {where}: {name} is not defined at the top level of a module."
             )
-        return name
+        return f"{module}:{name}"
 
 
 def _parts(value: Any) -> list[Any]:

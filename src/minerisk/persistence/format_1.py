@@ -41,3 +41,11 @@ UPGRADES: dict[str, Callable[[State], object]] = {
     "Blend": dict,
     "Intervals": _intervals,
 }
+
+MOVED_TARGETS: dict[str, State] = {
+    "minerisk.search.tpe.BatchTPESampler": {
+        "_target_": "optuna.samplers.TPESampler",
+        "constant_liar": False,
+    }
+}
+"""What a `_target_` in a stored run's config stands for today."""

@@ -16,6 +16,7 @@ from pandas.api.types import is_numeric_dtype
 from minerisk import __version__
 from minerisk.errors import InputError
 from minerisk.persistence import codec, format_1
+from minerisk.persistence.own_parts import Trust, UntrustedError
 from minerisk.tables.limits_file import LimitsSource
 
 FORMAT_VERSION = 2
@@ -23,7 +24,7 @@ _MANIFEST, _STATE, _ARRAYS = "minerisk.json", "state.json", "arrays.bin"
 
 
 class Model(Protocol):
-    """What can be logged, promoted and served. Its parts are all listed in `trusted.py`."""
+    """What can be logged, promoted and served."""
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -44,8 +45,12 @@ class Model(Protocol):
 
 
 def check_storable(estimator: object) -> None:
-    """Raises InputError now, rather than after a long run, if a recipe holds an unlisted type."""
-    codec.encode(estimator)
+    """Raises InputError now, rather than after a long run, if a recipe holds an untrusted type."""
+    tree, arrays = codec.encode(estimator)
+    try:
+        codec.Decoder(arrays)(tree)
+    except UntrustedError as error:
+        raise InputError(f"cannot store the model: {error}.") from None
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -66,7 +71,7 @@ def save_model(model: Model, folder: Path) -> None:
     load_model(folder)
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path, trusted: Iterable[str | type] = ()) -> Model:
     """The model in a folder. InputError if it is damaged, too new, or now answers differently."""
     manifest, tree, arrays = _read(folder)
     try:
@@ -74,8 +79,10 @@ def load_model(folder: Path) -> Model:
             # scikit-learn warns of any other version; the stored answers are a better test.
             warnings.filterwarnings("ignore", "Trying to unpickle estimator")
             upgrades = format_1.UPGRADES if manifest["format"] == 1 else {}
-            model, example, stored = codec.decode(tree, arrays, upgrades)
+            model, example, stored = codec.Decoder(arrays, Trust(trusted), upgrades)(tree)
         answers = _answers(model, example)
+    except UntrustedError as error:
+        raise InputError(f"cannot load the model: {error}.") from None
     except Exception as error:
         raise InputError(
             f"cannot load the model in {folder}: {error}. {_remedy(manifest)}"

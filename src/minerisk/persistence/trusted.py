@@ -1,4 +1,4 @@
-"""All that a stored model may name. The loader imports nothing else, whatever a file says."""
+"""What any stored model may name. `own_parts` says how a workspace or a caller adds to it."""
 
 from importlib import import_module
 from typing import Any

@@ -97,7 +97,7 @@ def fit_recipe(
         np.stack(list(usable.values())),
         rows.counts,
         y[tested],
-        periods=folds if inner.in_time or schema.time else np.zeros_like(folds),
+        periods=folds if inner.in_time else np.zeros_like(folds),
         distinct=~np.isin(tested, inner.copies),
     )
     if n_classes:

@@ -52,7 +52,7 @@ class Judgement:
 def judge(schema: Schema, forecast: Forecast, findings: Findings, own_labels: Ints) -> Judgement:
     """`own_labels` are the model's, before the limits raised any."""
     limits = findings.limits
-    alarms = limits.alarms() if limits else {}
+    alarms = limits.alarms(schema.orders) if limits else {}
     doubts = findings.doubts(schema.columns) | (limits.doubts() if limits else {})
     answered = ~findings.blank
     if forecast.sets is not None:

@@ -62,11 +62,11 @@ class LimitCheck:
             self, above=self.above[rows], below=self.below[rows], unmeasured=self.unmeasured[rows]
         )
 
-    def alarms(self) -> dict[str, Bools]:
+    def alarms(self, orders: Mapping[str, Sequence[str]] | None = None) -> dict[str, Bools]:
         reasons: dict[str, Bools] = {}
         for side, reached in (("at_or_above", self.above), ("at_or_below", self.below)):
             for limit, rows in zip(self.limits, reached.T, strict=True):
-                value = getattr(limit, side)
+                value = written(getattr(limit, side), (orders or {}).get(limit.indicator))
                 reasons[Notice(f"verdict.{side}", column=limit.indicator, limit=value)] = rows
         return reasons
 
@@ -75,6 +75,13 @@ class LimitCheck:
             Notice("verdict.unmeasured_limit", column=limit.indicator): rows
             for limit, rows in zip(self.limits, self.unmeasured.T, strict=True)
         }
+
+
+def written(value: float, order: Sequence[str] | None = None) -> str:
+    """A limit as the user wrote it. A side with none is empty."""
+    if not np.isfinite(value):
+        return ""
+    return order[int(value) - 1] if order else f"{value:.12g}"
 
 
 def strictest(limits: Iterable[Limit]) -> tuple[Limit, ...]:

@@ -20,6 +20,10 @@ from minerisk.tables.table import read_table
 LimitsSource: TypeAlias = str | PathLike[str] | pd.DataFrame
 _NO_LIMIT = {"at_or_above": inf, "at_or_below": -inf}
 _HEADERS = ("indicator", *_NO_LIMIT)
+_PLAIN_NUMBER = (
+    "a plain number, in the column's own unit. If the column holds ordered words, list them in "
+    "data.orders={COLUMN:[a,b,c]}."
+)
 _REMARKS = ("unit", "note", "单位", "备注")
 
 
@@ -93,7 +97,7 @@ def _headers(present: list[str], where: str) -> dict[str, str]:
 def _value(cell: pd.Series, order: Sequence[str] | None, place: str) -> float:
     refusal = InputError(
         f"{place}: '{cell.iloc[0]}' is not "
-        + (f"one of {quoted(order)}." if order else "a plain number, in the column's own unit.")
+        + (f"one of {quoted(order)}." if order else _PLAIN_NUMBER)
     )
     try:
         reading = to_readings(cell, order=order)

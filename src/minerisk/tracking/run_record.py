@@ -9,15 +9,22 @@ import pandas as pd
 
 from minerisk.config.compose import Config
 from minerisk.evaluation import training_rows
+from minerisk.evaluation.intervals import estimates
 from minerisk.evaluation.record import Evaluation
 from minerisk.recipes.fitness import loss_as_metric
-from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.recipe import Recipe
 from minerisk.tables import write_table
-from minerisk.tables.verdicts import VERDICTS
 from minerisk.tracking import ActiveRun, outputs
 
 CURVE_POINTS = 50
+FILES = (
+    "held_out.npz",
+    "honest_held_out.npz",
+    training_rows.FILE,
+    "predictions.csv",
+    "features.csv",
+    "convergence.csv",
+)
 
 
 def name(config: Config, recipe: Recipe, swept: Mapping[str, str]) -> str:
@@ -50,8 +57,10 @@ def metrics(evaluation: Evaluation) -> dict[str, float]:
     }
     for key, estimate in evaluation.estimates.items():
         flat |= {key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
-    for reference, estimates in evaluation.references.items():
-        flat |= {f"{reference}_{key}": estimate.mean for key, estimate in estimates.items()}
+    for reference, own in evaluation.references.items():
+        flat |= {f"{reference}_{key}": estimate.mean for key, estimate in own.items()}
+    if evaluation.honest is not None:
+        flat |= {f"honest_{key}": found.mean for key, found in estimates(evaluation.honest).items()}
     flat |= {f"train_{key}": value for key, value in evaluation.training.items()}
     if curve := evaluation.convergence:
         flat["inner_cv_fitness"] = float(loss_as_metric(evaluation.recipe.metric, curve.best)[-1])
@@ -60,15 +69,25 @@ def metrics(evaluation: Evaluation) -> dict[str, float]:
 
 def write_files(evaluation: Evaluation, folder: Path) -> None:
     (folder / "held_out.npz").write_bytes(evaluation.held_out.to_bytes())
+    if evaluation.honest is not None:
+        (folder / "honest_held_out.npz").write_bytes(evaluation.honest.to_bytes())
     rows = training_rows.TrainingRows.of(evaluation.data)
     (folder / training_rows.FILE).write_bytes(rows.to_bytes())
-    write_table(_predictions(evaluation), folder / "predictions.csv", for_programs=True)
+    write_table(evaluation.predictions(), folder / "predictions.csv", for_programs=True)
     write_table(_features(evaluation), folder / "features.csv", for_programs=True)
     if curves := _curves(evaluation):
         pd.DataFrame(curves).to_csv(folder / "convergence.csv", index=False)
 
 
 def log_results(run: ActiveRun, evaluation: Evaluation) -> None:
+    data = evaluation.data
+    chosen = {
+        "split": data.split,
+        "split_group": data.group_column,
+        "split_time": data.time_column,
+        "left_out": ", ".join(data.left_out),
+    }
+    run.set_tags({name: value for name, value in chosen.items() if value})
     run.log_dataset(evaluation.data.name, evaluation.data.source)
     run.set_tags(
         {
@@ -98,27 +117,6 @@ def _curves(evaluation: Evaluation) -> dict[str, Any]:
         "best_fitness": loss_as_metric(metric, curve.best[steps - 1]),
         "mean_fitness": loss_as_metric(metric, curve.mean[steps - 1]),
     }
-
-
-def _predictions(evaluation: Evaluation) -> pd.DataFrame:
-    data, held = evaluation.data, evaluation.held_out
-    labels = np.array(held.levels, dtype=object)
-    forecast = Forecast(held.predicted, held.probabilities, held.sets, held.bounds, held.chance)
-    columns = forecast.columns(held.levels)
-    table = {
-        "repeat": held.repeat,
-        "row": held.row,
-        "actual": labels[held.actual] if held.levels else held.actual,
-        "predicted": columns.pop("prediction"),
-        **columns,
-    }
-    if held.verdict is not None:
-        table["verdict"] = np.array(VERDICTS)[held.verdict]
-    for key in filter(held.references.__contains__, evaluation.references):
-        table[key] = labels[held.references[key]] if held.levels else held.references[key]
-    if data.ids is not None:
-        table["id"] = pd.Series(data.ids, index=data.rows)[held.row].to_numpy()
-    return pd.DataFrame(table)
 
 
 def _features(evaluation: Evaluation) -> pd.DataFrame:

@@ -1,19 +1,21 @@
 """`minerisk train`: evaluate a recipe on held-out rows, refit it on all rows, and log it."""
 
-import hashlib
-import json
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from minerisk.api.jobs import RECIPE_KEYS, Job
-from minerisk.config.compose import Config, output_folder
+from minerisk.api.jobs import Job
+from minerisk.errors import InputError
 from minerisk.evaluation.nested import Progress
 from minerisk.evaluation.record import Evaluation
-from minerisk.reports.run.report import write_run_report
+from minerisk.reports.run.report import REPORT_FILES, write_run_report
 from minerisk.search.tuner import save_study
-from minerisk.tables.spec import FORMULA_TARGET
-from minerisk.tracking import Store, run_record
-from minerisk.tracking.outputs import run_files
+from minerisk.tracking import ActiveRun, Store, run_record
+from minerisk.tracking.outputs import run_output, run_results
+
+FILES = (*run_record.FILES, *REPORT_FILES, "error.txt")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Trained:
     evaluation: Evaluation
     run_id: str
     folder: Path
+    is_stored: bool
 
 
 def train(
@@ -32,11 +35,11 @@ def train(
     progress: Progress | None = None,
 ) -> Trained:
     config, data = job.config, job.data
-    folder, store = output_folder(config), Store.open()
+    output = run_output(config, FILES)
+    store = Store.open()
     labels = {
         "data_name": data.name,
         "data_md5": data.source.md5,
-        "recipe_hash": _recipe_hash(config),
     }
     with store.start_run(
         data.name,
@@ -46,21 +49,26 @@ def train(
         params=run_record.parameters(config, job.recipe),
         tags=labels | (tags or {}),
     ) as run:
-        evaluation, formula = job.evaluate(progress), data.schema.target == FORMULA_TARGET
-        run.log_model(evaluation.final.model)
+        evaluation = job.evaluate(progress)
+        is_stored = _store_model(run, evaluation)
         run_record.log_results(run, evaluation)
         metrics = run_record.metrics(evaluation)
-        with run_files(run, config, metrics, [data.source], ["convergence.csv"]) as files:
+        with run_results(run, output, config, metrics) as files:
             run_record.write_files(evaluation, files)
-            write_run_report(files, evaluation, config["choices"], run.id, formula=formula)
+            write_run_report(files, evaluation, config["choices"], run.id)
         if config["studies"]:
             _save_studies(evaluation, run.id, store.workspace / "mlruns" / "optuna.db")
-    return Trained(evaluation, run.id, folder)
+    return Trained(evaluation, run.id, output.folder, is_stored)
 
 
-def _recipe_hash(config: Config) -> str:
-    recipe = [config[key] for key in RECIPE_KEYS] + [config["data"]["window"]]
-    return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+def _store_model(run: ActiveRun, evaluation: Evaluation) -> bool:
+    """The scores of a model that cannot be stored are worth keeping all the same."""
+    try:
+        run.log_model(evaluation.final.model)
+    except InputError as error:
+        logger.warning("The run keeps its scores, but has no model to promote: %s", error)
+        return False
+    return True
 
 
 def _save_studies(evaluation: Evaluation, run_id: str, database: Path) -> None:
@@ -69,5 +77,5 @@ def _save_studies(evaluation: Evaluation, run_id: str, database: Path) -> None:
     for fit, searches in (fits | {"final": evaluation.final.searches}).items():
         for member in evaluation.recipe.members:
             if member.tuning:
-                name, url = f"{run_id}/{member.name}/{fit}", f"sqlite:///{database.as_posix()}"
-                save_study(searches[member.name], member.tuning.space, url, name)
+                name = f"{run_id}/{member.name}/{fit}"
+                save_study(searches[member.name], member.tuning.space, database, name)

@@ -6,25 +6,30 @@ from importlib.resources import files
 
 import numpy as np
 
+from minerisk.evaluation.intervals import estimates
 from minerisk.evaluation.leaderboard import Skill, skills
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.pairs import REFERENCES, difference
 from minerisk.evaluation.phrases import capital, p_phrase
 from minerisk.evaluation.record import Evaluation
+from minerisk.notices import Notice
 from minerisk.prose import counted
 from minerisk.reports.page import Conclusion
 from minerisk.reports.run.numbers import interval, reference_labels, score
 from minerisk.tables.dataset import Dataset
+from minerisk.tables.spec import FORMULA_TARGET
 
 
-def conclusion(evaluation: Evaluation, losses: Losses, *, formula: bool) -> Conclusion:
+def conclusion(evaluation: Evaluation, losses: Losses) -> Conclusion:
     """Skill is judged by the test that promotion uses, so the two never disagree on one run."""
     (tests,) = skills([losses])
+    formula = evaluation.data.schema.target == FORMULA_TARGET
     skilled = all(test.shown for test in tests.values())
     details = [
         _scores(evaluation, tests),
         *_hazards(evaluation),
+        *_verdicts(evaluation),
         *_rule(evaluation, losses),
     ]
     return Conclusion(
@@ -77,19 +82,20 @@ def _scores(evaluation: Evaluation, tests: dict[str, Skill]) -> str:
         f"Its held-out {metric.label} is {score(own.mean)} (95% interval {interval(own)}), "
         f"against {against}. {capital(metric.direction)}."
     )
-    if evaluation.data.schema.group and (group := evaluation.held_out.group) is not None:
-        text += f" The evidence counts groups, not rows, and rests on {len(np.unique(group))}."
+    if evaluation.data.groups is not None and (group := evaluation.held_out.group) is not None:
+        units = "blocks" if evaluation.data.split == "blocks" else "groups"
+        text += f" The evidence counts {units}, not rows, and rests on {len(np.unique(group))}."
     return text
 
 
 def _hazards(evaluation: Evaluation) -> Iterator[str]:
-    held, estimates = evaluation.held_out, evaluation.estimates
+    held, found = evaluation.held_out, evaluation.estimates
     if not held.levels:
         return
     if not held.ordered:
         yield "Missed hazards are not counted, because the classes have no order of danger."
         return
-    if (rate := estimates.get("missed_hazard_rate")) is None:
+    if (rate := found.get("missed_hazard_rate")) is None:
         yield "No hazardous row was held out, so nothing is known about missed hazards."
         return
     hazards, missed = held.actual > 0, held.predicted < held.actual
@@ -101,9 +107,37 @@ def _hazards(evaluation: Evaluation) -> Iterator[str]:
         f"In {missed.sum():,} of {among}, it gave a class safer than the truth. The share of "
         f"hazards that it misses could be from {_percent(rate.low)} to {_percent(rate.high)}."
     )
-    if alarms := estimates.get("false_alarm_rate"):
+    if alarms := found.get("false_alarm_rate"):
         text += f" Its false-alarm rate is {_percent(alarms.mean)}."
     yield text
+
+
+def _verdicts(evaluation: Evaluation) -> Iterator[str]:
+    for subject, found in (
+        ("It", evaluation.estimates),
+        ("The limits alone", evaluation.references.get("limits", {})),
+    ):
+        if {"hazards_cleared", "safe_cleared"} <= found.keys():
+            yield (
+                f"{subject} cleared {_percent(found['hazards_cleared'].mean)} of the hazardous "
+                f"rows, and {_percent(found['safe_cleared'].mean)} of the safe ones."
+            )
+
+
+def honest_score(evaluation: Evaluation) -> Iterator[str]:
+    """What the split that the user switched off would have scored."""
+    metric, held = evaluation.recipe.metric, evaluation.honest
+    if held is None or (own := estimates(held).get(metric)) is None:
+        return
+    baseline = estimates(held.reference("baseline"))[metric]
+    data = evaluation.data.honest
+    assert data is not None
+    test = Notice(f"columns.{data.split}", group=data.group_column, time=data.time_column)
+    yield (
+        f"These scores come from shuffled rows, which may flatter the model. In {test}, its "
+        f"{describe(metric).label} is {score(own.mean)} (95% interval {interval(own)}), against "
+        f"{score(baseline.mean, own.mean)} with no skill."
+    )
 
 
 def _rule(evaluation: Evaluation, losses: Losses) -> Iterator[str]:
@@ -150,6 +184,7 @@ def _cautions(evaluation: Evaluation, formula: bool) -> Iterator[str]:
             "Do not deploy this approximation of a formula. The model to deploy is the frozen "
             "scorer that `minerisk score` logs."
         )
+    yield from honest_score(evaluation)
     held = evaluation.held_out
     if held.sets is not None and held.sets.all():
         yield "No held-out prediction could rule out any class, so full coverage says nothing."

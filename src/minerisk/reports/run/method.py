@@ -12,6 +12,7 @@ from minerisk.reports.run.conclusion import is_synthetic
 _TERMS = {
     "persistence": ("Persistence", "Repeats the latest known value of the target."),
     "rule": ("One indicator", "The best thresholds on a single indicator in each training set."),
+    "limits": ("Limits alone", "Alarms when an indicator is at or past its critical value."),
     "balanced_accuracy": ("Balanced accuracy", "The mean recall: every class counts equally."),
     "missed_hazard_rate": (
         "Missed-hazard rate",
@@ -50,8 +51,10 @@ def testing(evaluation: Evaluation) -> list[str]:
         )
     else:
         design = f"The table was split once, at random, holding out {size}."
-    if data.groups is not None:
-        design += f" No {data.schema.group} was both learned from and tested on in one split."
+    if data.split == "blocks":
+        design += " Rows resemble their neighbours, so whole blocks of them were held out."
+    elif data.groups is not None:
+        design += f" No {data.group_column} was both learned from and tested on in one split."
     spread = "come from leaving out blocks of the held-out rows in turn"
     tests = "both the Diebold–Mariano test and the corrected t test"
     if held.horizon is not None:
@@ -93,21 +96,21 @@ def decision_rule(evaluation: Evaluation) -> str | None:
     return f"{text}."
 
 
-def lineage(evaluation: Evaluation, choices: Mapping[str, str], run_id: str) -> dict[str, str]:
+def lineage(
+    evaluation: Evaluation, choices: Mapping[str, str], run_id: str | None
+) -> dict[str, str]:
     data, schema = evaluation.data, evaluation.data.schema
     source, gaps = data.source, np.isnan(data.newest)
     facts = {
-        "File": source.path + " (synthetic)" * is_synthetic(data),
+        "File": f"{source.path} (synthetic)" if is_synthetic(data) else source.path,
         "Sheet": source.sheet,
         "Encoding": source.encoding,
         "MD5": source.md5,
         "Rows": f"{len(data.y):,}, with {counted(int(gaps.sum()), 'gap')}",
         "Target": schema.target,
         f"Indicators ({len(schema.columns):,})": listed(schema.columns, 20),
-        "Groups": schema.group,
-        "Time order": "the file's rows"
-        if schema.time == "row"
-        else data.times is not None and schema.time,
+        "Groups": data.group_column,
+        "Time order": "the file's rows" if data.time_column == "row" else data.time_column,
         "Window": schema.window > 1 and counted(schema.window, "row"),
         "Splits": f"{len(evaluation.searches)} (hash {evaluation.held_out.splits_hash})",
         "Choices": " ".join(f"{group}={option}" for group, option in sorted(choices.items())),
@@ -118,4 +121,4 @@ def lineage(evaluation: Evaluation, choices: Mapping[str, str], run_id: str) -> 
             f"{key} = {value:.4g}" if isinstance(value, float) else f"{key} = {value}"
             for key, value in search.best_params.items()
         )
-    return {label: str(fact) for label, fact in facts.items() if fact} | {"Run": run_id}
+    return {label: str(fact) for label, fact in (facts | {"Run": run_id}).items() if fact}

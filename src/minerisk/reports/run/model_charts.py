@@ -134,4 +134,6 @@ def _height(rows: int) -> float:
 
 
 def _only_first(columns: int) -> str:
-    return f" The first {_MOST_COLUMNS} of {columns:,} are drawn." * (columns > _MOST_COLUMNS)
+    if columns <= _MOST_COLUMNS:
+        return ""
+    return f" The first {_MOST_COLUMNS} of {columns:,} are drawn."

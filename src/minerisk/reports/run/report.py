@@ -9,17 +9,21 @@ from minerisk.reports.page import Block, Section, write_report
 from minerisk.reports.run import charts, method, model_charts, tables
 from minerisk.reports.run.conclusion import conclusion
 
+_FIGURES = """split_scores confusion_matrix trade_off predicted_vs_actual absolute_errors timeline
+importance feature_ranking convergence loss_curve"""
+REPORT_FILES = ("report.html", *(f"{name}.svg" for name in _FIGURES.split()))
+
 
 def write_run_report(
-    folder: Path, evaluation: Evaluation, choices: Mapping[str, str], run_id: str, *, formula: bool
+    folder: Path, evaluation: Evaluation, choices: Mapping[str, str], run_id: str | None
 ) -> None:
-    """`formula` says that the target is the TOPSIS closeness."""
     losses = Losses(evaluation.held_out, evaluation.recipe.metric)
     sections = [
         Section(
             "Scores on held-out rows",
             [charts.split_chart(evaluation, losses), tables.metric_table(evaluation)],
         ),
+        Section("Verdicts", [tables.verdict_table(evaluation), tables.limit_table(evaluation)]),
         Section("Where it goes wrong", _errors(evaluation)),
         Section(
             "From probabilities to a label",
@@ -45,7 +49,7 @@ def write_run_report(
     write_report(
         folder,
         f"Model evaluation: {evaluation.data.name}",
-        conclusion(evaluation, losses, formula=formula),
+        conclusion(evaluation, losses),
         sections,
         method=[*method.testing(evaluation), method.terms(evaluation)],
         lineage=method.lineage(evaluation, choices, run_id),

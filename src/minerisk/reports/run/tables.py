@@ -5,11 +5,13 @@ from itertools import pairwise
 import numpy as np
 
 from minerisk.evaluation.intervals import Estimate
-from minerisk.evaluation.metrics import METRICS, describe
+from minerisk.evaluation.metrics import METRICS, VERDICT_RATES, describe
 from minerisk.evaluation.phrases import capital
 from minerisk.evaluation.record import Evaluation
 from minerisk.reports.page import ReportTable
 from minerisk.reports.run.numbers import interval, reference_labels, score
+from minerisk.tables.limits import written
+from minerisk.tables.verdicts import ALARM, CHECK, CLEAR
 
 _MOST_MISSED = 10
 _ON_CLASS_NUMBERS = ("rmse", "mre", "re_max", "r2")
@@ -18,14 +20,15 @@ _ON_CLASS_NUMBERS = ("rmse", "mre", "re_max", "r2")
 def metric_table(evaluation: Evaluation) -> ReportTable:
     estimates, references = evaluation.estimates, reference_labels(evaluation.references)
     names = [n for n in dict.fromkeys([evaluation.recipe.metric, *METRICS]) if n in estimates]
+    names = [name for name in names if name not in VERDICT_RATES]
     rows = []
     for name in names:
         own, metric = estimates[name], describe(name)
         others = (evaluation.references[reference].get(name) for reference in references)
-        starred = evaluation.held_out.ordered and name in _ON_CLASS_NUMBERS
+        star = "*" if evaluation.held_out.ordered and name in _ON_CLASS_NUMBERS else ""
         rows.append(
             [
-                f"{capital(metric.label)}{'*' * starred} {'↑' if metric.higher_is_better else '↓'}",
+                f"{capital(metric.label)}{star} {'↑' if metric.higher_is_better else '↓'}",
                 *_cells(own),
                 *(score(other.mean if other else None, own.mean) for other in others),
                 f"[{score(evaluation.training.get(name), own.mean)}]",
@@ -40,6 +43,40 @@ def metric_table(evaluation: Evaluation) -> ReportTable:
     header = ["Score", "Held out", "95% interval", *map(capital, references.values())]
     tuned_for = [0] if evaluation.recipe.metric in estimates else []
     return ReportTable([*header, "[Training rows]"], rows, "All scores", caption, tuned_for)
+
+
+def verdict_table(evaluation: Evaluation) -> ReportTable | None:
+    held = evaluation.held_out
+    if held.verdict is None or held.hazardous is None:
+        return None
+    judges = {"The model": held.verdict}
+    if (alone := held.references.get("limits_verdict")) is not None:
+        judges = {"The model, with the limits": held.verdict, "The limits alone": alone}
+    rows = [
+        [kind, judge, *(f"{np.mean(given[among] == code):.1%}" for code in (ALARM, CHECK, CLEAR))]
+        for kind, among in (("Hazardous", held.hazardous), ("Safe", ~held.hazardous))
+        for judge, given in judges.items()
+        if among.any()
+    ]
+    return ReportTable(
+        ["Held-out rows", "Judged by", "Alarm", "Check", "Clear"],
+        rows,
+        "What the verdicts were",
+        f"Clear means that the hazard is ruled out at {100 * evaluation.recipe.coverage:g}% "
+        "coverage, and that nothing is amiss with the row. Check means that there is no answer to "
+        "trust.",
+    )
+
+
+def limit_table(evaluation: Evaluation) -> ReportTable | None:
+    schema, rows = evaluation.data.schema, []
+    for limit in schema.limits:
+        ends = (limit.at_or_above, limit.at_or_below)
+        rows.append(
+            [limit.indicator, *(written(end, schema.orders.get(limit.indicator)) for end in ends)]
+        )
+    header = ["Indicator", "Alarms at or above", "Alarms at or below"]
+    return ReportTable(header, rows, "The limits stored with the model") if rows else None
 
 
 def class_table(evaluation: Evaluation) -> ReportTable:
@@ -58,7 +95,7 @@ def class_table(evaluation: Evaluation) -> ReportTable:
     return ReportTable(
         ["Class", "Rows", "Tested", "Recall", "95% interval", "Coverage", "95% interval"],
         rows,
-        "Each class" + ", from the safest" * held.ordered,
+        "Each class, from the safest" if held.ordered else "Each class",
         "Recall is the share of a class that was given its own label. Coverage is the share whose "
         f"set of possible classes held the truth (aim: {100 * evaluation.recipe.coverage:g}%).",
     )

@@ -1,0 +1,184 @@
+"""A fitted model as Python users call it, whether they fitted it or loaded it."""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
+
+from minerisk.api.frames import Rows, as_frame
+from minerisk.arrays import Floats
+from minerisk.errors import InputError
+from minerisk.persistence import model_format
+from minerisk.prose import counted
+from minerisk.recipes.forecast import Forecast
+from minerisk.recipes.model import HazardModel
+from minerisk.tables import encode
+from minerisk.tables.limits_file import LimitsSource
+from minerisk.tracking import Store
+
+
+class Predictor:
+    """Predicts a quantity, or a risk score."""
+
+    model_: Any
+    _columns: tuple[str, ...]
+
+    def predict(self, X: Rows) -> NDArray:
+        """One prediction for each row, with the range guard and the limits applied.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            A DataFrame's columns match by name, and an array's by position.
+        """
+        if isinstance(self._model(), HazardModel):
+            return self._forecast(X).predicted
+        return self.predict_table(X)["prediction"].to_numpy()
+
+    def predict_table(
+        self, X: Rows, *, explain: bool = False, limits: LimitsSource | None = None
+    ) -> pd.DataFrame:
+        """All that `minerisk predict` adds to each row, the verdict included.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        explain : bool, default False
+            Also name the indicators that moved each prediction most.
+        limits : path or DataFrame, optional
+            Critical values that add to the model's own, or tighten them.
+        """
+        model, frame = self._model(), self._frame(X)
+        if limits is not None:
+            model = model.with_limits(limits, frame.columns)
+        return model.predict_table(frame, explain=explain)
+
+    def _model(self) -> Any:
+        if not hasattr(self, "model_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.model_
+
+    def _frame(self, X: Rows) -> pd.DataFrame:
+        frame = as_frame(X)
+        if isinstance(X, pd.DataFrame) and self._are_names_of_use(frame):
+            return frame
+        if frame.shape[1] != len(self._columns):
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{len(self._columns)} features as input."
+            )
+        return frame.set_axis(self._columns, axis="columns")
+
+    def _are_names_of_use(self, frame: pd.DataFrame) -> bool:
+        """An estimator that was fitted to an array knows its columns only by position."""
+        return hasattr(self, "feature_names_in_") or set(self._columns) <= set(frame.columns)
+
+    def _forecast(self, X: Rows) -> Forecast:
+        model: HazardModel = self._model()
+        frame = self._frame(X)
+        if not len(frame):
+            raise InputError("X has no rows.")
+        judged = model.judge_inputs(encode(model.schema, frame))
+        if (blank := judged.findings.blank).any():
+            warnings.warn(
+                f"None of the model's indicators was measured in {counted(blank.sum(), 'row')}, "
+                "whose predictions are guesses. predict_table leaves them empty.",
+                stacklevel=3,
+            )
+            if model.schema.ordered:
+                # A label must be given, and nothing speaks for the safest.
+                judged.forecast.predicted[blank & (judged.forecast.predicted == 0)] = 1
+        return judged.forecast
+
+
+class ClassPredictor(Predictor):
+    """Predicts classes, in the type in which they were given."""
+
+    _labels: NDArray
+    """By class code."""
+
+    @property
+    def classes_(self) -> NDArray:
+        self._model()
+        return np.sort(self._labels)
+
+    def predict(self, X: Rows) -> NDArray:
+        """The label with the least expected cost, which need not be the likeliest.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            A DataFrame's columns match by name, and an array's by position.
+        """
+        codes = self._forecast(X).predicted
+        return self._labels[codes]
+
+    def predict_proba(self, X: Rows) -> Floats:
+        """Calibrated probabilities, with a column for each of `classes_`.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        """
+        probabilities = self._forecast(X).probabilities
+        assert probabilities is not None
+        return probabilities[:, np.argsort(self._labels)]
+
+    def predict_table(
+        self, X: Rows, *, explain: bool = False, limits: LimitsSource | None = None
+    ) -> pd.DataFrame:
+        table = super().predict_table(X, explain=explain, limits=limits)
+        return table.assign(prediction=self.as_labels(table["prediction"]))
+
+    def as_labels(self, names: pd.Series) -> pd.Series:
+        """Classes, from the text that files hold to the type in which they were given."""
+        return names.map(dict(zip(self.model_.schema.levels, self._labels, strict=True)))
+
+
+def load_model(
+    reference: str | PathLike[str] | None = None, *, trusted: Iterable[str | type] = ()
+) -> Predictor:
+    """Load a stored model. It has `predict` and `predict_table`, and for classes `predict_proba`.
+
+    Parameters
+    ----------
+    reference : str or path, optional
+        Whatever ``minerisk predict --model`` takes: a registered name, ``models:/NAME/3``, a run's
+        id or a model's folder. By default, the workspace's only champion.
+    trusted : list of classes or their dotted names, optional
+        Your own classes that the model may hold, beyond those that the workspace's configs name.
+
+    Examples
+    --------
+    >>> load_model("outburst").predict(pd.read_csv("today.csv"))  # doctest: +SKIP
+    array([1, 2, 3, 2])
+    """
+    if reference is not None and model_format.holds_model(folder := Path(reference).expanduser()):
+        model = model_format.load_model(folder, trusted)
+    else:
+        store = Store.open(create=False)
+        with store.model_folder(str(reference or store.only_champion())) as folder:
+            model = model_format.load_model(folder, trusted)
+    predictor = Predictor()
+    if isinstance(model, HazardModel) and model.schema.levels:
+        predictor = ClassPredictor()
+        predictor._labels = _typed(model.schema.levels)
+    predictor.model_, predictor._columns = model, model.inputs
+    predictor.feature_names_in_ = np.array(model.inputs, object)  # type: ignore[attr-defined]
+    return predictor
+
+
+def _typed(levels: tuple[str, ...]) -> NDArray:
+    """A file's classes as pandas would read them. 001 is a name, and stays one."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            if all(f"{kind(level):.15g}" == level for level in levels):
+                return np.array([kind(level) for level in levels])
+    return np.array(levels, object)

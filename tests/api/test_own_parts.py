@@ -1,0 +1,151 @@
+"""The parts in docs/own-parts.md, in a new workspace, from training to serving."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pandas as pd
+import pytest
+
+import minerisk
+from minerisk.cli.main import main
+from minerisk.config.locations import SAMPLES
+from minerisk.errors import InputError
+from minerisk.persistence.codec import Decoder
+from minerisk.persistence.own_parts import Trust, UntrustedError
+from minerisk.tracking import Store
+from tests import synthetic
+from tests.serving import model_server
+
+PAGE = (Path(__file__).parents[2] / "docs" / "own-parts.md").read_text("utf-8")
+QUICK = ["eval.repeats=1", "eval.folds=2", "optimizer=none", "jobs=1"]
+ROWS = pd.read_csv(SAMPLES / "outburst.csv")
+PLAIN_GRU = """
+import pytorch_lightning
+import torch
+from sklearn.base import BaseEstimator, RegressorMixin
+
+
+class Net(pytorch_lightning.LightningModule):
+    def __init__(self, width):
+        super().__init__()
+        self.save_hyperparameters()
+        self.gru, self.head = torch.nn.GRU(width, 4, batch_first=True), torch.nn.Linear(4, 1)
+
+    def forward(self, X):
+        return self.head(self.gru(X[:, None])[0][:, -1])[:, 0]
+
+
+class Plain(RegressorMixin, BaseEstimator):
+    def __init__(self, with_lambda=False):
+        self.with_lambda = with_lambda
+
+    def fit(self, X, y):
+        self.net_, self.link_ = Net(X.shape[1]), (lambda v: v) if self.with_lambda else None
+        return self
+
+    def predict(self, X):
+        return self.net_(torch.tensor(X, dtype=torch.float32)).detach().numpy()
+"""
+
+
+@pytest.fixture
+def own(workspace, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    Path("mlruns").mkdir()
+    files = dict(re.findall(r"^`([\w/]+\.(?:py|yaml))`.*?:\n\n```\w+\n(.*?)```", PAGE, re.M | re.S))
+    files |= {"plain.py": PLAIN_GRU, "conf/model/plain.yaml": "regressor: {_target_: plain.Plain}"}
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    synthetic.values(40).to_csv("values.csv", index=False)
+    yield workspace
+    for name in ("gru", "medians", "wolves", "plain"):
+        sys.modules.pop(name, None)
+
+
+def latest_model():
+    store = Store.open()
+    with store.model_folder(store.latest_run("train").id) as folder:
+        return folder
+
+
+def test_they_are_swept_promoted_and_served(own):
+    sweep = "train -m model=xgboost imputer=median optimizer=gwo eval.repeats=6 eval.folds=2 jobs=1"
+    assert main(sweep.split()) == 0
+    assert main(["promote"]) == 0
+    assert Store.open().latest_run("train").metrics["evaluations"] == 6 * 4 * 2
+    model = minerisk.load_model("outburst")
+    assert (model.predict(ROWS) == ROWS["hazard"]).mean() > 0.8
+    request = {"dataframe_records": json.loads(ROWS.tail(3).to_json(orient="records"))}
+    with (
+        model_server(Store.open(), "models:/outburst@champion") as server,
+        closing(HTTPConnection(urlsplit(server.url).netloc)) as connection,
+    ):
+        headers = {"Content-Type": "application/json"}
+        connection.request("POST", "/invocations", json.dumps(request), headers)
+        served = json.load(connection.getresponse())["predictions"]
+    assert [row["verdict"] for row in served] == [*model.predict_table(ROWS.tail(3))["verdict"]]
+
+
+@pytest.mark.parametrize("model", ["gru data.time=row data.window=2", "plain"])
+def test_a_network_is_stored_and_predicts_in_a_new_process(own, model):
+    command = f"train data.path=values.csv data.target=y model={model}"
+    assert main([*command.split(), *QUICK]) == 0
+    predict = [sys.executable, "-P", "-m", "minerisk", "predict", "values.csv", "-o", "out.csv"]
+    subprocess.run([*predict, "--model", latest_model()], check=True)
+    here = minerisk.load_model(latest_model()).predict(pd.read_csv("values.csv"))
+    assert pd.read_csv("out.csv")["prediction"].to_numpy() == pytest.approx(here, rel=1e-5)
+
+
+def test_what_cannot_be_stored_is_still_evaluated_but_not_promoted(own, capsys):
+    command = "train data.path=values.csv data.target=y model=plain +model.regressor.with_lambda=1"
+    assert main([*command.split(), *QUICK]) == 0
+    assert "link_: <lambda>" in capsys.readouterr().err
+    assert "rmse" in Store.open().latest_run("train").metrics
+    assert main(["promote", "--force", "--reason", "test"]) == 3
+
+
+def test_away_from_the_workspace_only_the_caller_can_trust_it(own, tmp_path_factory, monkeypatch):
+    assert main(["train", "model=xgboost", *QUICK]) == 0
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    shutil.copytree(latest_model(), elsewhere / "model")
+    monkeypatch.chdir(elsewhere)
+    with pytest.raises(InputError, match=r"xgboost.*which nothing here trusts"):
+        minerisk.load_model("model")
+    assert len(minerisk.load_model("model", trusted=["xgboost.XGBClassifier"]).predict(ROWS)) == 50
+    monkeypatch.setenv("MINERISK_TRUSTED", "xgboost.XGBClassifier")
+    assert len(minerisk.load_model("model").predict(ROWS)) == 50
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"object": ["planted:Thing", None, None]},
+        {"object": ["pathlib:Path", ["a"], None]},
+        {"object": ["medians:BaseEstimator", None, None]},
+        {"object": ["xgboost.core:DMatrix", ["file"], None]},
+        {"named": "xgboost.core:DMatrix"},
+        {"named": "xgboost.training:train"},
+        {"named": "xgboost.dask:train"},
+    ],
+    ids=str,
+)
+def test_a_file_cannot_choose_code_to_run(own, entry):
+    Path("planted.py").write_text("open('ran', 'w').close()\nclass Thing: ...")
+    with pytest.raises(UntrustedError):
+        Decoder(b"", Trust(["pathlib.Path"]))(entry)
+    assert not Path("ran").exists()
+    assert "xgboost.dask" not in sys.modules
+
+
+def test_a_part_of_the_wrong_kind_is_named(own):
+    Path("conf/imputer/pca.yaml").write_text("_target_: sklearn.cluster.DBSCAN")
+    with pytest.raises(InputError, match="imputer: DBSCAN has no transform method"):
+        minerisk.HazardClassifier(imputer="pca").fit(ROWS, "hazard")
