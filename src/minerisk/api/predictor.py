@@ -1,5 +1,6 @@
 """A fitted model as Python users call it, whether they fitted it or loaded it."""
 
+import logging
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,6 +23,8 @@ from minerisk.recipes.model import HazardModel
 from minerisk.tables import encode
 from minerisk.tables.limits_file import LimitsSource
 from minerisk.tracking import Store
+
+logger = logging.getLogger(__name__)
 
 
 class Predictor:
@@ -160,19 +163,27 @@ def load_model(
     >>> load_model("outburst").predict(pd.read_csv("today.csv"))  # doctest: +SKIP
     array([1, 2, 3, 2])
     """
-    if reference is not None and model_format.holds_model(folder := Path(reference).expanduser()):
-        model = model_format.load_model(folder, trusted)
-    else:
-        store = Store.open(create=False)
-        with store.model_folder(str(reference or store.only_champion())) as folder:
-            model = model_format.load_model(folder, trusted)
-    predictor = Predictor()
+    model, predictor = open_model(reference, trusted), Predictor()
     if isinstance(model, HazardModel) and model.schema.levels:
         predictor = ClassPredictor()
         predictor._labels = _typed(model.schema.levels)
     predictor.model_, predictor._columns = model, model.inputs
     predictor.feature_names_in_ = np.array(model.inputs, object)  # type: ignore[attr-defined]
     return predictor
+
+
+def open_model(
+    reference: str | PathLike[str] | None = None, trusted: Iterable[str | type] = ()
+) -> model_format.Model:
+    """The model as it is stored, whose labels are text. The arguments are `load_model`'s."""
+    if reference and model_format.holds_model(folder := Path(reference).expanduser()):
+        return model_format.load_model(folder, trusted)
+    store = Store.open(create=False)
+    if reference is None:
+        reference = store.only_champion()
+        logger.info("Using %s.", reference)
+    with store.model_folder(str(reference)) as folder:
+        return model_format.load_model(folder, trusted)
 
 
 def _typed(levels: tuple[str, ...]) -> NDArray:
