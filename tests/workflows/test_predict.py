@@ -16,6 +16,7 @@ import pytest
 
 from minerisk.cli.main import main
 from minerisk.tracking import Store
+from minerisk.workflows.predict import open_model, predict_file
 from tests.serving import model_server
 
 CHAMPION = "models:/突出@champion"
@@ -113,6 +114,11 @@ def test_every_way_to_name_the_model_gives_the_same_answers(trained, rows, predi
     run, expected = trained.latest_run("train"), predict(rows)
     for model in (CHAMPION, "models:/突出/1", "突出", run.id[:8], run.model_uri):
         assert predict(rows, "--model", model).equals(expected)
+
+
+def test_python_gets_the_commands_table(rows, predict):
+    result = predict_file(open_model("突出"), rows)
+    assert_same_answers(result.iloc[:, ROWS.shape[1] :], predict(rows))
 
 
 def test_a_copied_model_folder_needs_no_store(trained, rows, predict, monkeypatch):

@@ -50,13 +50,13 @@ def run(argv: list[str]) -> None:
 
     from minerisk.notices import Notice
     from minerisk.tables.writing import TableFile, write_csv
-    from minerisk.workflows.predict import open_model, predict_file
+    from minerisk.workflows.predict import open_model, predictions_for
 
     output = None
     if arguments.output:
         inputs = filter(None, [arguments.file, arguments.limits])
         output = TableFile(arguments.output, inputs=list(inputs), overwrite=arguments.overwrite)
-    result = predict_file(
+    result = predictions_for(
         open_model(arguments.model),
         arguments.file,
         explain=arguments.explain,

@@ -9,15 +9,15 @@ from typing import Any
 
 import pandas as pd
 
+from minerisk.api.predictor import open_model as open_model
 from minerisk.errors import InputError
 from minerisk.notices import Notice
-from minerisk.persistence.model_format import Model, holds_model, load_model
+from minerisk.persistence.model_format import Model
 from minerisk.tables import Table, match_columns
 from minerisk.tables.cells.dates import looks_like_dates
 from minerisk.tables.reading.layout import Layout
 from minerisk.tables.table import read_layout, type_table
 from minerisk.tables.verdicts import VERDICTS
-from minerisk.tracking import Store
 
 logger = logging.getLogger(__name__)
 
@@ -32,18 +32,12 @@ class Predictions:
     """The number of rows with each verdict, if the model gives them."""
 
 
-def open_model(reference: str | None = None) -> Model:
-    """A model by URI, registered name, run id or folder; by default, the only champion."""
-    if reference and holds_model(folder := Path(reference).expanduser()):
-        return load_model(folder)
-    store = Store.open(create=False)
-    if reference is None:
-        reference = store.only_champion()
-        logger.info("Using %s.", reference)
-    return store.load_model(reference)
+def predict_file(model: Model, path: str | Path, **options: Any) -> pd.DataFrame:
+    """The file's columns as they were typed, followed by the model's. See `predictions_for`."""
+    return predictions_for(model, path, **options).frame
 
 
-def predict_file(
+def predictions_for(
     model: Model,
     path: str | Path,
     *,
