@@ -43,8 +43,6 @@ class ReportTable:
         ]
 
 
-Table = ReportTable
-
 Block = str | Chart | ReportTable | Mapping[str, object] | list[str]
 """A paragraph, a figure, a table, labelled facts, or a bulleted list."""
 
