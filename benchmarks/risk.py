@@ -43,6 +43,15 @@ def _cases(table: Floats) -> Iterator[Timing]:
         lambda: peer(sites, entropy_weights(sites), types, validation=False),
         repeats=7,
     )
+    ends = np.quantile(sites, [0.01, 0.99], axis=0)
+    standards = {f"x{i}": tuple(ends[::kind, i]) for i, kind in enumerate(types)}
+    yield side_by_side(
+        f"{case}, fixed standards",
+        lambda: TopsisScorer(standards=standards, weighting=list(weights**2)).fit_predict(sites),
+        "pymcdm, its checks off",
+        lambda: peer(sites, weights, types, validation=False),
+        repeats=7,
+    )
 
 
 if __name__ == "__main__":

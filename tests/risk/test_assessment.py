@@ -7,6 +7,7 @@ from sklearn.impute import SimpleImputer
 from minerisk.errors import InputError
 from minerisk.risk.assessment import assess
 from minerisk.risk.spec import RiskSpec, choose_columns
+from minerisk.risk.steps import result_tables, weight_steps
 from minerisk.tables import DataSpec, load_table
 
 SITES = "face,heat,speed\nA,20,6.5\nB,35,2\nC,28,4\n"
@@ -83,7 +84,7 @@ def test_an_indicator_that_looks_like_a_row_number_is_scored_if_it_has_a_directi
 
 
 def test_experts_are_pooled_and_combined_with_the_data(assessed):
-    weights = assessed(experts=[EXPERT.format(2), EXPERT.format(8)]).weights()
+    weights = weight_steps(assessed(experts=[EXPERT.format(2), EXPERT.format(8)]))
     product = weights["data_weight"] * [0.8, 0.2]
     assert_allclose(weights["judged_weight"], [0.8, 0.2])
     assert_allclose(weights["weight"], product / product.sum())
@@ -96,7 +97,9 @@ def test_ignoring_an_indicator_sets_its_judgements_aside(assessed):
 
 
 def test_the_intermediate_tables_lead_to_the_ranking(assessed):
-    tables = {name: table.select_dtypes("number") for name, table in assessed().tables().items()}
+    tables = {
+        name: table.select_dtypes("number") for name, table in result_tables(assessed()).items()
+    }
     distances, weights = tables["distances"], tables["weights"]
     assert_allclose(tables["scaled"], [[1, 1], [8 / 15, 2.5 / 4.5], [0, 0]])
     assert_allclose(tables["shares"], tables["scaled"] / tables["scaled"].sum())

@@ -13,7 +13,6 @@ from minerisk.risk.assessment import assess
 from minerisk.risk.guard import outliers
 from minerisk.risk.spec import RiskSpec, choose_columns
 from minerisk.tables import DataSpec, load_table
-from minerisk.tables.cells.readings import Readings
 
 SITES = pd.read_csv(SAMPLES / "combustion.csv", index_col="site").astype(float)
 RISK = RiskSpec(
@@ -28,7 +27,7 @@ LEVELS = {"low": 0, "medium": 1, "high": 2}
 def assessed(workspace):
     def assessed(sites=SITES, **data):
         sites.to_csv("sites.csv")
-        table = load_table(spec := DataSpec(path="sites.csv", **data))
+        table = load_table(spec := DataSpec(path="sites.csv", **data), keep_codes=True)
         return assess(table, choose_columns(table, spec, RISK), RISK, SimpleImputer(), seed=0)
 
     return assessed
@@ -94,9 +93,8 @@ def test_a_no_data_code_does_not_set_the_scale(assessed):
 
 def test_a_range_or_a_bound_counts_at_its_dangerous_end(assessed):
     model = assessed().model
-    columns = model.read(SITES.iloc[[8] * 4])
-    ends = np.array([[25, 22, 22, 37.9], [25, 22, 22, 37.9], [25, 25, np.inf, 37.9]])
-    scores = model.score(columns | {"rock_temperature": Readings(*ends)})
+    sites = SITES.iloc[[8] * 4].reset_index()
+    scores = model.predict_table(sites.assign(rock_temperature=["25", "22~25", ">22", "37.9"]))
     assert list(scores["prediction"][[1, 2]]) == list(scores["prediction"][[0, 3]])
     assert list(scores["out_of_range"]) == ["", "", "rock_temperature", ""]
 

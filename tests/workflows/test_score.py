@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -112,3 +113,21 @@ def test_the_training_target_follows_the_files_rows_and_skips_unmeasured_ones(wo
     (workspace / "sites.csv").write_text("site,heat,other\na,20,1\nb,,2\nc,40,9\nd,25,4\n")
     target = closeness_target(read_table("sites.csv"), RiskSpec(raises=["heat"]))
     assert_allclose(target, [0, np.nan, 1, 0.25])
+
+
+def test_a_scorer_with_standards_words_and_limits_is_stored_and_predicts_alike(workspace, capsys):
+    shutil.copytree(Path(__file__).parents[1] / "risk/cases", workspace, dirs_exist_ok=True)
+    (workspace / "limits.csv").write_text("indicator,at_or_above\nCO,24\n")
+    keys = """data.path=faces_by_month.csv data.time=月份 data.limits=limits.csv output=out
+    risk.standards=standards.csv risk.judgements=judgements_two_levels.xlsx risk.expert_weights=[1]
+    risk.grades=[低(Ⅳ),一般,较大,重大] risk.cuts=[0.35,0.6,0.75] risk.ahp_method=eigenvector"""
+    assert main(["score", *keys.split()]) == 0
+    assert "(row" not in capsys.readouterr().out
+    metrics = json.loads((workspace / "out/metrics.json").read_text("utf-8"))
+    assert (metrics["n_rose"], metrics["n_alarm"], metrics["n_grade_4"]) == (6, 4, 2)
+
+    assert main(["predict", "faces_by_month.csv", "--model", metrics["run_id"], "-o", "p.csv"]) == 0
+    scored = pd.read_csv("out/ranking.csv").sort_values(["period", "site"], ignore_index=True)
+    columns = ["band", "verdict", "reason", "over_limit"]
+    pd.testing.assert_frame_equal(pd.read_csv("p.csv")[columns], scored[columns])
+    assert_allclose(pd.read_csv("p.csv")["prediction"], scored["closeness"])

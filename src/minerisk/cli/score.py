@@ -8,22 +8,30 @@ _MOST_ROWS = 50
 _EXAMPLES = """\
 examples:
   minerisk score                    the bundled synthetic sites, with the paper's judgements
+  minerisk score data.path=faces.xlsx risk.standards=standards.xlsx data.time=month
   minerisk score data.path=faces.xlsx risk.raises=[heat,leakage] risk.lowers=[speed]
   minerisk score data.path=faces.csv risk.raises=[漏风强度,围岩温度] risk.judgements=[a.csv,b.csv]
 
 keys:
-  data.path         the table: a row for each site, a column for each indicator
-  data.id           the column that names the sites; data.ignore=[...] leaves others out
-  risk.raises       the indicators that raise the risk as they grow
-  risk.lowers       those that lower it
-  risk.judgements   a file of pairwise judgements for each expert; risk.sheets picks sheets
-  risk.weighting    anti_entropy (default), entropy or equal
-  risk.combination  product (default) or geometric
-  risk.cuts         the closeness at which the medium and high bands start, such as [0.4,0.6]
-  risk.spread       how far the weights are moved to test the ranks (0.3)
-  risk=combustion   the paper's directions and judgements, for a table with the same columns
-  imputer           mcmc (default), mean, knn or forest
-  seed, output      the seed, and the folder for this run's files
+  data.path            the table: a row for each site, a column for each indicator
+  data.id              the column that names the sites; data.ignore=[...] leaves others out
+  data.time            the column that holds the period, for each site's trend
+  data.limits          a table of the mine's critical values
+  risk.standards       a table of each indicator's safest and worst values (`minerisk template`)
+  risk.raises          without standards, the indicators that raise the risk as they grow
+  risk.lowers          and those that lower it
+  risk.judgements      a file of pairwise judgements for each expert; risk.sheets picks sheets
+  risk.expert_weights  how much each expert counts, such as [2,1]
+  risk.ahp_method      geometric_mean (default) or eigenvector
+  risk.weighting       anti_entropy (default), entropy or equal
+  risk.combination     product (default) or geometric
+  risk.grades          the bands' names, from the safest up, such as [low,medium,high]
+  risk.cuts            the closeness at which each higher band starts, such as [0.4,0.6]
+  risk.spread          how far the weights are moved to test the ranks (0.3)
+  risk=combustion      the paper's directions and judgements, for a table with the same columns
+  imputer              mcmc (default), mean, knn or forest
+  seed, output         the seed, and the folder for this run's files
+  overwrite=true       also replace files there that minerisk did not write
 """
 
 
@@ -37,24 +45,30 @@ def run(argv: list[str]) -> None:
     parser.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="KEY=VALUE")
     overrides = parser.parse_args(argv).overrides
 
-    from minerisk.reports.score import text
+    from minerisk.reports.score import tables, text
     from minerisk.workflows.score import score, score_config
 
     scored = score(score_config(overrides))
     assessment = scored.assessment
-    tables = (text.ranking_table(assessment, _MOST_ROWS), text.weight_table(assessment))
-    for table in tables:
-        print(format_table(table.header, table.rows), end="\n\n")
+    shown = [
+        tables.trend_table(assessment, _MOST_ROWS),
+        tables.ranking_table(assessment, _MOST_ROWS),
+        tables.remedy_table(assessment, _MOST_ROWS),
+        tables.weight_table(assessment),
+    ]
+    for table in filter(None, shown):
+        print(table.title, format_table(table.header, table.rows), sep="\n", end="\n\n")
     lines = [
-        text.headline(assessment),
+        *text.conclusion(assessment),
         text.certainty(assessment),
         *text.judgements(assessment),
-        *text.doubtful_gaps(assessment),
+        text.unweighted(assessment),
+        text.disagreement(assessment),
+        text.doubtful_gaps(assessment),
         text.bands(assessment),
-        text.RELATIVE,
-        "",
-        f"Report:  {scored.folder / 'report.html'}",
-        f"Ranking: {scored.folder / 'ranking.csv'} ({len(assessment.ranking):,} sites)",
-        f"To score new sites against these: minerisk predict FILE --model {scored.run_id}",
+        text.meaning(assessment),
     ]
-    print(*lines, sep="\n")
+    print(*filter(None, lines), sep="\n", end="\n\n")
+    print(f"Report:  {scored.folder / 'report.html'}")
+    print(f"Ranking: {scored.folder / 'ranking.csv'} ({len(assessment.current):,} sites)")
+    print(f"To score new sites in the same way: minerisk predict FILE --model {scored.run_id}")

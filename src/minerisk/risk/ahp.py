@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.notices import Notice
 from minerisk.prose import in_lines
-from minerisk.risk.weights import normalised
+from minerisk.risk.weights import choose, normalised
+
+Method = Literal["geometric_mean", "eigenvector"]
 
 CONSISTENCY_LIMIT = 0.1
 # Saaty's classic table for 3 to 9 criteria, then his 2005 table up to 15.
@@ -21,6 +25,8 @@ _ROUNDING = 0.05
 
 @dataclass(frozen=True)
 class AHPWeights:
+    """What `ahp_weights` makes of a matrix of judgements."""
+
     names: tuple[str, ...]
     matrix: Floats
     """Complete and reciprocal: how many times more the row matters than the column."""
@@ -28,21 +34,28 @@ class AHPWeights:
     lambda_max: float
     consistency_index: float
     consistency_ratio: float
+    method: Method = "geometric_mean"
+
+    @property
+    def random_index(self) -> float:
+        """The mean consistency index of random matrices of this size."""
+        return _random_index(len(self.names))
+
+    def by_name(self) -> dict[str, float]:
+        return dict(zip(self.names, self.weights.tolist(), strict=True))
 
     def among(self, names: Sequence[str]) -> "AHPWeights":
         """The judgements between these criteria alone, in this order."""
         order = [self.names.index(name) for name in names]
-        return ahp_weights(self.matrix[np.ix_(order, order)], names)
+        return ahp_weights(self.matrix[np.ix_(order, order)], names, self.method)
 
-    def strongest_judgement(self) -> str:
+    def strongest_judgement(self) -> Notice:
         """In words, since no test can reveal a matrix that was filled in the wrong way round."""
         row, column = np.unravel_index(self.matrix.argmax(), self.matrix.shape)
         if self.matrix[row, column] == 1:
-            return "all indicators matter equally"
-        return (
-            f"{self.names[row]} matters {self.matrix[row, column]:.3g} times as much as "
-            f"{self.names[column]}"
-        )
+            return Notice("risk.equal_judgements")
+        times, first, second = self.matrix[row, column], self.names[row], self.names[column]
+        return Notice("risk.judgement", first=first, times=times, second=second)
 
     def require_consistent(self) -> None:
         """Refuse judgements that contradict each other, naming the one to look at first."""
@@ -62,11 +75,24 @@ class AHPWeights:
         )
 
 
-def ahp_weights(matrix: ArrayLike, names: Sequence[str] | None = None) -> AHPWeights:
-    """Geometric-mean weights, and the consistency ratio from the true principal eigenvalue.
+def ahp_weights(
+    matrix: ArrayLike, names: Sequence[str] | None = None, method: Method = "geometric_mean"
+) -> AHPWeights:
+    """Weights from pairwise judgements, with the consistency ratio from the principal eigenvalue.
 
-    A NaN stands for the reciprocal of its mirror cell, so one triangle is enough. A DataFrame's
-    columns name the criteria.
+    Parameters
+    ----------
+    matrix : how many times as much each row matters as each column. A NaN stands for the
+        reciprocal of its mirror cell, so one triangle is enough.
+    names : the criteria. By default a DataFrame's columns.
+    method : "geometric_mean" of each row, or Saaty's principal "eigenvector". They agree on a
+        consistent matrix.
+
+    Examples
+    --------
+    >>> judged = ahp_weights([[1, 3, 5], [1 / 3, 1, 2], [1 / 5, 1 / 2, 1]])
+    >>> judged.weights.round(2).tolist(), round(judged.consistency_ratio, 3)
+    ([0.65, 0.23, 0.12], 0.003)
     """
     given = np.array(matrix, dtype=float)
     if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.size:
@@ -76,27 +102,48 @@ def ahp_weights(matrix: ArrayLike, names: Sequence[str] | None = None) -> AHPWei
         names = getattr(matrix, "columns", numbered(size))
     labels = tuple(map(str, names))
     complete = _completed(given, labels)
-    lambda_max = float(np.linalg.eigvals(complete).real.max())
+    eigenvalues, eigenvectors = np.linalg.eig(complete)
+    principal = eigenvalues.real.argmax()
+    lambda_max = float(eigenvalues[principal].real)
+    weights = {
+        "geometric_mean": np.exp(np.log(complete).mean(axis=1)),
+        "eigenvector": abs(eigenvectors[:, principal]),
+    }
     index = max(round(lambda_max - size, 12), 0.0) / (size - 1) if size > 2 else 0.0
     return AHPWeights(
         labels,
         complete,
-        normalised(np.exp(np.log(complete).mean(axis=1))),
+        normalised(choose("method", method, weights)),
         lambda_max,
         index,
         index / _random_index(size) if index else 0.0,
+        method,
     )
 
 
-def pool_judgements(experts: Sequence[AHPWeights]) -> AHPWeights:
-    """Several experts' element-wise geometric mean, the one average that stays reciprocal."""
+def pool_judgements(
+    experts: Sequence[AHPWeights], weights: Sequence[float] | None = None
+) -> AHPWeights:
+    """Several experts' element-wise geometric mean, the one average that stays reciprocal.
+
+    Parameters
+    ----------
+    experts : each one's judgements of the same criteria, in any order.
+    weights : how much each expert counts. By default they count equally.
+
+    Examples
+    --------
+    >>> experts = [ahp_weights([[1, times], [1 / times, 1]]) for times in (2, 8)]
+    >>> pool_judgements(experts).weights.round(2).tolist()
+    [0.8, 0.2]
+    """
     names = experts[0].names
     for expert in experts:
         if sorted(expert.names) != sorted(names):
             odd = ", ".join(sorted(set(expert.names) ^ set(names)))
             raise InputError(f"Every expert must judge the same indicators; only some judge {odd}.")
     logs = [np.log(expert.among(names).matrix) for expert in experts]
-    return ahp_weights(np.exp(np.mean(logs, axis=0)), names)
+    return ahp_weights(np.exp(np.average(logs, axis=0, weights=weights)), names, experts[0].method)
 
 
 def numbered(count: int) -> tuple[str, ...]:
@@ -147,6 +194,8 @@ def _cell(names: Sequence[str], row: int, column: int) -> str:
 
 
 def _random_index(size: int) -> float:
+    if size < 3:
+        return 0.0
     if size - 3 < len(_RANDOM_INDEX):
         return _RANDOM_INDEX[size - 3]
     # Alonso and Lamata's straight line for the mean eigenvalue of random matrices.

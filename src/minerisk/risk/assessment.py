@@ -1,217 +1,195 @@
 """A table of sites, scored: the ranking, and every step that led to it."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from minerisk.arrays import Bools, Floats
+from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.notices import Notice
-from minerisk.prose import quoted
-from minerisk.risk.guard import outliers
-from minerisk.risk.judgements import Expert
+from minerisk.risk.experts import Panel
+from minerisk.risk.fitting import fit_sites
 from minerisk.risk.model import SiteModel
 from minerisk.risk.ranks import RankStability, rank_sites, rank_stability
-from minerisk.risk.spec import Columns, RiskSpec, pooled_for
-from minerisk.risk.topsis import TopsisScorer
-from minerisk.risk.weights import anti_entropy, entropy, shares
+from minerisk.risk.remedies import find_remedies
+from minerisk.risk.spec import Columns, RiskSpec
+from minerisk.risk.topsis import TopsisScorer, closeness_of
+from minerisk.risk.trends import Trends
+from minerisk.risk.weights import combine_weights
 from minerisk.tables import Source, Table, duplicate_rows, row_ids
-from minerisk.tables.cells.no_data import find_no_data
-from minerisk.tables.inputs import to_readings
+from minerisk.tables.inputs import to_times
+
+_RANKING = """rank site period latest closeness share band verdict reason over_limit drivers
+rank_from rank_to rank_held ranked_first imputed if_gaps_safest if_gaps_worst out_of_range note"""
 
 
 @dataclass(frozen=True)
 class Assessment:
     source: Source
+    columns: Columns
     model: SiteModel
-    experts: tuple[Expert, ...]
+    panel: Panel | None
     ranking: pd.DataFrame
-    """The most at risk first, and sites without measurements last. Indexed by data row."""
+    """Indexed by data row: the `ranked` sites, then earlier periods, then what has no score."""
     measured: Floats
-    """The ranked sites × the indicators, in the ranking's order, with NaN gaps."""
+    """Data rows × indicators, with NaN gaps."""
     filled: Floats
     stability: RankStability
+    """Of the `ranked` sites."""
+    trends: Trends | None
+    remedies: pd.DataFrame
+    """For the `high` sites, by data row."""
     notices: tuple[str, ...]
-    has_extremes: bool
-    """Whether the notices begin with cells that look like typing errors."""
 
     @property
     def scorer(self) -> TopsisScorer:
         return self.model.scorer
 
     @property
+    def has_extremes(self) -> bool:
+        return self.model.guard is not None
+
+    @property
     def ranked(self) -> pd.DataFrame:
-        return self.ranking.iloc[: len(self.measured)]
+        """Each site as it stands now, the most at risk first."""
+        return self.ranking.iloc[: len(self.stability.held)]
 
-    def weights(self) -> pd.DataFrame:
-        scorer, judged = self.scorer, self.scorer.judged()
-        scaled = scorer.scale(self.filled)
-        return pd.DataFrame(
-            {
-                "indicator": scorer.indicators_,
-                "direction": np.where(scorer.lowers_, "lowers", "raises"),
-                "minimum": scorer.minimum_,
-                "maximum": scorer.maximum_,
-                "anti_entropy": anti_entropy(scaled),
-                "entropy": entropy(scaled),
-                "data_weight": scorer.data_weights_,
-                "judged_weight": np.nan if judged is None else judged.weights,
-                "weight": scorer.weights_,
-            }
-        )
+    @property
+    def current(self) -> pd.DataFrame:
+        """The `ranked` sites, and then those that have no score now."""
+        return self.ranking[self.ranking["latest"]] if self.trends else self.ranking
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """The result and each intermediate table, by name."""
-        scorer, sites, names = self.scorer, self.ranked["site"], self.scorer.indicators_
-        scaled = scorer.scale(self.filled)
-        steps = {
-            "filled": self.filled,
-            "scaled": scaled,
-            "shares": shares(scaled),
-            "contributions": scorer.contributions(self.filled),
-        }
-        tables = {"ranking": self.ranking, "weights": self.weights()}
-        tables |= {name: _labelled("site", sites, step, names) for name, step in steps.items()}
-        distances = np.column_stack(scorer.distances(self.filled))
-        tables["distances"] = _labelled("site", sites, distances, ["from_safest", "from_worst"])
-        if (matrix := scorer.pairwise_) is not None:
-            tables["pooled_judgements"] = _labelled("indicator", names, matrix, names)
-        return tables
+    @property
+    def high(self) -> pd.DataFrame:
+        """The `ranked` sites in the bands that alarm."""
+        return self.ranked[self.ranked["band"].isin(self.model.high_bands)]
+
+    @cached_property
+    def expert_ranks(self) -> pd.DataFrame:
+        """The `ranked` sites × the experts: each site's rank if that expert alone had judged."""
+        scorer, names, ranks = self.scorer, self.model.indicators, {}
+        scaled = scorer.scale(self.filled[self.ranked.index])
+        for place, expert in enumerate(self.panel.experts if self.panel else ()):
+            judged = expert.judged.weights
+            if self.columns.standards:
+                weights = self.columns.standards.weights(names, judged)
+            else:
+                in_order = [judged[name] for name in names]
+                weights = combine_weights(scorer.data_weights_, in_order, scorer.combination)
+            ranks[place] = rank_sites(closeness_of(scaled, weights))
+        return pd.DataFrame(ranks, index=self.ranked.index)
 
 
 def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: int) -> Assessment:
     """Fit the scorer on the table's sites and rank them. Nothing is deleted: doubts are named."""
-    experts = risk.experts(table)
-    numbers = {name: _numbers(table, name, columns.orders.get(name)) for name in columns.directions}
-    names = [name for name, column in numbers.items() if not np.isnan(column).all()]
-    if not names:
-        raise InputError(
-            f"{table.source.path} has no indicator with values. Name the indicators in "
-            "risk.raises=[...] and risk.lowers=[...]."
-        )
-    values = np.column_stack([numbers[name] for name in names])
-    if (~np.isnan(values).all(axis=1)).sum() < 2:
-        raise InputError(
-            f"{table.source.path} has one site with measurements, and a score is relative to "
-            "others. Add sites, or score this one against earlier ones with `minerisk predict`."
-        )
-    scorer = TopsisScorer(
-        {name: columns.directions[name] for name in names},
-        judgements=pooled_for(names, experts),
-        weighting=risk.weighting,
-        combination=risk.combination,
-        cuts=risk.cuts,
-    )
-    extreme = np.column_stack(
-        [outliers(numbers[name]) & (name not in columns.orders) for name in names]
-    )
-    model = SiteModel.fit(values, extreme, imputer, scorer)
-    model = replace(model, orders=columns.orders, limits=columns.limits)
+    fitted = fit_sites(table, columns, risk, imputer)
+    model, scorer = fitted.model, fitted.model.scorer
+    measured = model.measure(fitted.readings)[0].values
+    filled = model.fill(measured)
+    scores = model.score(fitted.readings).rename(columns={"prediction": "closeness"})
 
-    readings = model.read(table.with_ranges, table.row_numbers)
-    scores = model.score(readings).rename(columns={"prediction": "closeness"})
-    extremes = _extremes(table, names, values, extreme)
-    values = model.measure(readings)[0].values
-    ranks = pd.Series(rank_sites(known := scores["closeness"].dropna()), known.index)
-    order = ranks.sort_values(kind="stable").index
-    filled = model.fill(values[order])
+    if columns.time is None:
+        scores["site"], notices = _distinct_names(table, columns.id)
+        trends, now = None, scores
+    else:
+        scores["site"] = row_ids(table, columns.id) or "the site"
+        times, scores["period"] = _periods(table, columns.time, scores["site"])
+        trends = Trends.of(scores, times, filled, scorer)
+        scores["latest"] = scores.index.isin(trends.latest.index)
+        now, notices = scores[scores["latest"]], _period_notices(scores, trends)
+
+    ranks = _ranks(now["closeness"].dropna())
+    if ranks.empty:
+        raise InputError(f"{table.source.path}: no site has a measurement in its latest period.")
+    order = ranks.index
     stability = rank_stability(
-        scorer.scale(filled),
+        scorer.scale(filled[order]),
         scorer.weights_,
-        np.isnan(values[order]),
+        None if columns.standards else np.isnan(measured[order]),
         spread=risk.spread,
         seed=seed,
     )
-    sites, repeated = _site_names(table, columns.id)
-    ranking = pd.DataFrame(
-        {
-            "rank": ranks.astype("Int64"),
-            "site": pd.Series(sites),
-            "closeness": scores["closeness"],
-            "share": scores["closeness"] / known.sum(),
-            **scores[["band", "verdict", "reason", "over_limit", "drivers"]],
-            "rank_from": pd.Series(stability.highest, order, "Int64"),
-            "rank_to": pd.Series(stability.lowest, order, "Int64"),
-            "rank_held": pd.Series(stability.held, order),
-            "ranked_first": pd.Series(stability.first, order),
-            **scores[["imputed", "if_gaps_safest", "if_gaps_worst", "note"]],
-        }
-    ).sort_values("rank", kind="stable")
-
-    unscored = ranking["site"].iloc[len(order) :]
-    unused = {name for expert in experts for name in expert.judged.names} - set(numbers)
-    doubts = {
-        "empty": [name for name in numbers if name not in names],
-        "set_aside": sorted(unused),
-        "unmeasured": list(unscored),
-        "repeated": repeated,
-    }
-    notices = (
-        *extremes,
-        *table.notices,
-        *columns.notices,
-        *(Notice(f"risk.{kind}", names=named) for kind, named in doubts.items() if named),
-        *(Notice("risk.duplicates", found=found) for found in duplicate_rows(table, names)),
-        *scorer.notices_,
+    ranks = ranks.assign(
+        rank_from=stability.highest,
+        rank_to=stability.lowest,
+        rank_held=stability.held,
+        ranked_first=stability.first,
     )
+    if trends:
+        ranks = pd.concat([ranks, _earlier_ranks(scores["closeness"], trends.times, order)])
+    unscored = scores.index.difference(ranks.index)
+    ranking = scores.join(ranks).loc[ranks.index.append(unscored)]
+    ranking = ranking.astype(dict.fromkeys(["rank", "rank_from", "rank_to"], "Int64"))
+    ranking = ranking[[name for name in _RANKING.split() if name in ranking]]
+
+    high = order[scores["band"][order].isin(model.high_bands)]
+    if len(unmeasured := now["site"][now["closeness"].isna()]):
+        notices.append(Notice("risk.unmeasured", names=list(unmeasured)))
+    if not trends:
+        twins = duplicate_rows(table, model.indicators)
+        notices += [Notice("risk.duplicates", found=found) for found in twins]
     return Assessment(
         table.source,
+        columns,
         model,
-        experts,
+        fitted.panel,
         ranking,
-        values[order],
+        measured,
         filled,
         stability,
-        notices,
-        bool(extremes),
+        trends,
+        find_remedies(model, fitted.readings, high.to_numpy()),
+        (*fitted.notices, *table.notices, *columns.notices, *notices),
     )
 
 
-def _numbers(table: Table, name: str, order: Sequence[str] | None) -> Floats:
-    """What a scale can be fitted on: a no-data code is a gap, and an unknown word is refused."""
-    readings = to_readings(table.frame[name], table.row_numbers, order)
-    if order and readings.unreadable.size:
-        row = readings.unreadable[0]
-        raise InputError(
-            f"{table.source.path}, row {table.row_numbers[row]}, column '{name}': "
-            f"'{table.frame[name][row]}' is not one of {quoted(order)}. Correct it, or list all "
-            f"the column's words in order with data.orders={{{name}:[...]}}."
-        )
-    values = readings.values.copy()
-    values[find_no_data(values)] = np.nan
-    return values
+def _ranks(closeness: pd.Series) -> pd.DataFrame:
+    """Each site's rank and its share of the total, in order of rank."""
+    ranks = pd.DataFrame({"rank": rank_sites(closeness), "share": closeness / closeness.sum()})
+    return ranks.sort_values("rank", kind="stable")
 
 
-def _extremes(table: Table, names: Sequence[str], values: Floats, extreme: Bools) -> list[Notice]:
-    notices = []
-    for name, column, far in zip(names, values.T, extreme.T, strict=True):
-        if far.any():
-            cells = [
-                Notice("risk.cell", value=value, row=row)
-                for value, row in zip(column[far], table.row_numbers[far], strict=True)
-            ]
-            low, high = np.nanmin(column[~far]), np.nanmax(column[~far])
-            notices.append(Notice("risk.extreme", column=name, cells=cells, low=low, high=high))
-    return notices
+def _earlier_ranks(closeness: pd.Series, times: Floats, latest: pd.Index) -> pd.DataFrame:
+    """As `_ranks`, for the other rows: each within its own period, the newest period first."""
+    periods = closeness.round(12).groupby(times)
+    ranks = pd.DataFrame(
+        {
+            "age": -times,
+            "rank": periods.rank(method="min", ascending=False),
+            "share": closeness / periods.transform("sum"),
+        }
+    )
+    return ranks.drop(latest).dropna(subset="rank").sort_values(["age", "rank"]).drop(columns="age")
 
 
-def _site_names(table: Table, column: str | None) -> tuple[list[str], list[str]]:
-    """A distinct name for each row, and the labels that several rows share."""
-    rows = [f"row {number}" for number in table.row_numbers.tolist()]
-    labels = row_ids(table, column) or rows
-    counts = Counter(labels)
-    names = [
-        f"{label} ({row})" if counts[label] > 1 else label
-        for label, row in zip(labels, rows, strict=True)
+def _distinct_names(table: Table, column: str | None) -> tuple[pd.Series, list[Notice]]:
+    rows = "row " + pd.Series(table.row_numbers).astype("str")
+    labels = rows if column is None else pd.Series(row_ids(table, column))
+    shared = labels.duplicated(keep=False)
+    notices = [Notice("risk.repeated", names=list(labels[shared].unique()))] if shared.any() else []
+    return labels.mask(shared, labels + " (" + rows + ")"), notices
+
+
+def _periods(table: Table, column: str, sites: pd.Series) -> tuple[Floats, Sequence[str]]:
+    """Each row's time, and its period as it was typed. In file order, a site's rows count up."""
+    if column == "row":
+        turns = sites.groupby(sites).cumcount() + 1
+        return turns.to_numpy(float), turns.astype("str").tolist()
+    return to_times(table.frame[column], table.row_numbers), row_ids(table, column) or ()
+
+
+def _period_notices(scores: pd.DataFrame, trends: Trends) -> list[Notice]:
+    latest, newest = trends.latest, int(trends.times.argmax())
+    findings = {
+        "repeated_in_period": scores["site"].drop(trends.table.index).unique(),
+        "stale": latest["site"][trends.times[latest.index] < trends.times[newest]],
+    }
+    return [
+        Notice(f"risk.{kind}", names=list(sites), period=scores["period"][newest])
+        for kind, sites in findings.items()
+        if len(sites)
     ]
-    return names, [label for label, count in counts.items() if count > 1]
-
-
-def _labelled(title: str, labels: Any, values: Floats, columns: Sequence[str]) -> pd.DataFrame:
-    frame = pd.DataFrame(values, columns=list(columns))
-    frame.insert(0, title, list(labels), allow_duplicates=True)
-    return frame

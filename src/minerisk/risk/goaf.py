@@ -17,8 +17,19 @@ def air_leakage_intensity(
 ) -> Floats:
     """4·(Qa − Qb)·Q² / (L·H·(Qa + Qb)²): air lost to the goaf for each square metre of face.
 
-    `intake` and `return_air` are the measured flows and `supply` is the face's air supply. With
-    flows in m³/min and lengths in metres, the result is in m³/(min·m²).
+    With flows in m³/min and lengths in metres, the result is in m³/(min·m²).
+
+    Parameters
+    ----------
+    intake, return_air : the measured flows.
+    supply : the face's air supply.
+    face_length, mining_height : the face's size.
+
+    Examples
+    --------
+    >>> flows = {"intake": 1050, "return_air": 950, "supply": 1000}
+    >>> float(air_leakage_intensity(**flows, face_length=200, mining_height=4))
+    0.125
     """
     area = _positive("face_length", face_length) * _positive("mining_height", mining_height)
     inflow, outflow = _positive("intake", intake), _positive("return_air", return_air)
@@ -37,10 +48,22 @@ def floating_coal_thickness(
 ) -> Floats:
     """The depth of broken coal left in the goaf, in the unit of the thicknesses given.
 
-    Of the `seam`, `top_coal` is caved (eq. 33) and the rest is cut; with none, the face takes the
-    full height (eq. 34). `unminable` seams in the caving zone fall in whole, and coal from an
-    `old_goaf` above is already loose. The paper leaves α, β, Hc and M1 undefined: they are read
-    here as the recoveries of cut and caved coal, from 0 to 1, and the cutting height.
+    The paper leaves α, β, Hc and M1 undefined: they are read here as the recoveries of cut and
+    caved coal, and the cutting height.
+
+    Parameters
+    ----------
+    seam : the seam's thickness.
+    top_coal : the part of it that is caved (eq. 33). With none, the face cuts it all (eq. 34).
+    recovery, top_coal_recovery : the shares of cut and of caved coal that are won, from 0 to 1.
+    unminable : seams in the caving zone, which fall in whole.
+    old_goaf : coal from a goaf above, which is already loose.
+    loosening : how much coal swells as it breaks.
+
+    Examples
+    --------
+    >>> round(float(floating_coal_thickness(seam=4, recovery=0.95)), 2)
+    0.3
     """
     caved = np.asarray(top_coal, dtype=float)
     cut = _positive("seam less top_coal", np.subtract(seam, caved))

@@ -4,16 +4,16 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from minerisk.errors import InputError
 from minerisk.prose import in_lines, quoted
-from minerisk.risk.ahp import AHPWeights, ahp_weights
+from minerisk.risk.ahp import AHPWeights, Method, ahp_weights
 from minerisk.tables import Cells, Source, read_cells
-from minerisk.tables.cells.text import cell_text, is_gap
+from minerisk.tables.cells.text import Cell, cell_text, is_gap
 from minerisk.tables.names import find_column, name_key
-from minerisk.tables.reading.grid import Cell
 from minerisk.tables.reading.workbook import visible_sheets
 
 _HEADER_ROWS, _MOST_ROWS = 20, 200
@@ -29,44 +29,52 @@ _DATE = re.compile(
 
 
 @dataclass(frozen=True)
-class Expert:
+class Matrix:
     source: Source
     judged: AHPWeights
 
     @property
-    def label(self) -> str:
-        return self.source.label
+    def title(self) -> str:
+        return self.source.sheet or Path(self.source.path).stem
 
 
 def read_judgements(
-    path: str, columns: Sequence[str], *, sheets: Sequence[str] = (), encoding: str | None = None
-) -> list[Expert]:
-    """Consistent matrices of some of `columns`: a file's one, or one from each of `sheets`.
+    path: str,
+    columns: Sequence[str],
+    groups: Sequence[str] = (),
+    sheets: Sequence[str] = (),
+    encoding: str | None = None,
+    method: Method = "geometric_mean",
+) -> list[Matrix]:
+    """Consistent matrices of some `columns` or `groups`: a file's one, or one from each sheet.
 
     By default every sheet of a workbook that holds a matrix counts, so no expert is passed over.
+    A sheet's name can stand for a group too.
     """
     chosen: Sequence[str | None] = sheets or [None]
     found = [read_cells(path, sheet=sheet, encoding=encoding) for sheet in chosen]
     if not sheets and found[0].source.sheet is not None:
         every = (read_cells(path, sheet=sheet) for sheet in visible_sheets(path))
         found = [cells for cells in every if _find_labels(cells)[2]] or found
-    return [_expert(cells, columns) for cells in found]
+    titles = [cells.source.sheet for cells in found if cells.source.sheet]
+    return [_matrix(cells, columns, [*groups, *titles], method) for cells in found]
 
 
-def _expert(cells: Cells, columns: Sequence[str]) -> Expert:
+def _matrix(cells: Cells, columns: Sequence[str], groups: Sequence[str], method: Method) -> Matrix:
     try:
         places = _find_matrix(cells, columns)
-        names = [find_column(label, columns) for label in places]
+        names = [find_column(label, columns) or find_column(label, groups) for label in places]
         if unknown := [label for label, name in zip(places, names, strict=True) if name is None]:
             raise InputError(
                 f"The table of sites has no indicator {quoted(unknown)}. Its columns are "
-                f"{quoted(columns, 60)}."
+                f"{quoted(columns, 60)}. A group needs a sheet under its name, or that name in "
+                "risk.standards."
             )
-        judged = ahp_weights(_read_matrix(cells, places), list(filter(None, names)))
+        judged = ahp_weights(_read_matrix(cells, places), list(filter(None, names)), method)
         judged.require_consistent()
     except InputError as error:
         raise InputError(f"{cells.source.label}: {error}") from None
-    return Expert(cells.source, judged)
+    return Matrix(cells.source, judged)
 
 
 def _find_labels(cells: Cells) -> tuple[int, int, set[str]]:
@@ -121,7 +129,7 @@ def _read_matrix(cells: Cells, places: dict[str, tuple[int, int]]) -> list[list[
             place = f"row {cells.row_numbers[row]}, column '{label}': {text[:40]!r}"
             if _DATE.fullmatch(text):
                 dates.append(place)
-            elif (value := _judgement(text)) is None:
+            elif (value := read_fraction(text)) is None:
                 unreadable.append(place)
             else:
                 matrix[-1].append(value)
@@ -139,7 +147,8 @@ def _read_matrix(cells: Cells, places: dict[str, tuple[int, int]]) -> list[list[
     return matrix
 
 
-def _judgement(text: str) -> float | None:
+def read_fraction(text: str) -> float | None:
+    """A number or a fraction; NaN for a gap, and None for anything else."""
     if is_gap(text):
         return np.nan
     if not (parts := _JUDGEMENT.fullmatch(text)):
@@ -158,4 +167,4 @@ def _plain(cell: Cell) -> str:
 
 
 def _label_key(cell: Cell) -> str:
-    return name_key(cell) if _judgement(_plain(cell)) is None else ""
+    return name_key(cell) if read_fraction(_plain(cell)) is None else ""

@@ -12,7 +12,7 @@ from minerisk.arrays import Bools, Floats, Ints
 from minerisk.notices import Notice
 from minerisk.risk.guard import Measurements
 from minerisk.risk.scale import Scale
-from minerisk.risk.topsis import TopsisScorer
+from minerisk.risk.topsis import TopsisScorer, closeness_of
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.flags import flagged_names
 from minerisk.tables.inputs import select_columns, to_readings
@@ -44,9 +44,7 @@ class SiteModel:
 
     @classmethod
     def fit(cls, values: Floats, extreme: Bools, imputer: Any, scorer: TopsisScorer) -> Self:
-        """`values` is sites × indicators with NaN gaps. A site with nothing else takes no part."""
-        if scorer.standards:
-            return cls(None, scorer.fit(np.nan_to_num(values)))
+        """A relative model of sites × indicators. A site with nothing but gaps takes no part."""
         measured = ~np.isnan(values).all(axis=1)
         scorer.fit(imputer.fit_transform(values[measured]))
         if not extreme.any():
@@ -74,9 +72,10 @@ class SiteModel:
         return (self.guard or self.scorer).scale_
 
     @property
-    def alarm_level(self) -> int:
-        """The upper half of the bands alarm."""
-        return (len(self.scorer.grades_) + 1) // 2
+    def high_bands(self) -> tuple[str, ...]:
+        """The upper half of the bands, which alarm."""
+        grades = self.scorer.grades_
+        return grades[(len(grades) + 1) // 2 :]
 
     def with_limits(self, source: LimitsSource, columns: Iterable[str]) -> Self:
         """The model with these limits added to its own, which they tighten and never loosen.
@@ -102,14 +101,11 @@ class SiteModel:
         """A row for each site. With `explain`, each indicator's part of the closeness follows."""
         if not len(frame):
             return self.predict_table(self.example(), explain=explain).iloc[:0]
-        return self.score(self.read(frame), explain=explain).set_axis(frame.index)
-
-    def read(self, frame: pd.DataFrame, row_numbers: Ints | None = None) -> dict[str, Readings]:
-        frame = select_columns(self.inputs, frame)
-        return {
-            name: to_readings(frame[name], row_numbers, self.orders.get(name))
-            for name in self.inputs
+        cells = select_columns(self.inputs, frame)
+        columns = {
+            name: to_readings(cells[name], order=self.orders.get(name)) for name in self.inputs
         }
+        return self.score(columns, explain=explain).set_axis(frame.index)
 
     def measure(self, columns: Mapping[str, Readings]) -> tuple[Measurements, LimitCheck]:
         cells = Measurements.of(
@@ -126,9 +122,10 @@ class SiteModel:
 
     def levels(self, cells: Measurements, limits: LimitCheck) -> Ints:
         """Each site's band, from 0 for the safest."""
-        levels = (limits.reached | limits.unmeasured).any(axis=1).astype(np.intp)
+        levels: Ints = (limits.reached | limits.unmeasured).any(axis=1).astype(np.intp)
         for scorer in filter(None, (self.scorer, self.guard)):
-            at_worst = scorer.predict(cells.at_worst(scorer.scale_))
+            scale = scorer.scale_
+            at_worst = closeness_of(scale.apply(cells.at_worst(scale)), scorer.weights_)
             levels = np.maximum(levels, scorer.level(at_worst))
         levels[cells.off_scale.any(axis=1)] = len(self.scorer.cuts_)
         return levels
@@ -176,13 +173,17 @@ class SiteModel:
         kind = "risk.graded" if absolute else "risk.ranked"
         bands = [(Notice(kind, band=name), levels == level) for level, name in enumerate(grades)]
         alarms = limits.alarms() | by_indicator("off_scale", cells.off_scale)
-        alarms |= dict(bands[self.alarm_level :])
-        doubts = dict(bands[1 : self.alarm_level]) | limits.doubts()
+        alarms |= dict(bands[-len(self.high_bands) :])
+        doubts = dict(bands[1 : -len(self.high_bands)]) | limits.doubts()
         doubts |= by_indicator("gap", cells.gaps & ~cells.coded)
         doubts |= by_indicator("no_data_code", cells.coded)
         doubts |= by_indicator("too_good", cells.too_good)
         doubts |= by_indicator("beyond", cells.beyond & ~cells.off_scale)
-        if not absolute and not self.limits:
+        if absolute:
+            # Good values elsewhere can outweigh it in the score, but they do not make it harmless.
+            at_worst = self.scorer.scale_.apply(cells.values) == 1
+            doubts |= by_indicator("at_worst", at_worst & ~cells.beyond)
+        elif not self.limits:
             # The safest of these sites may be unsafe too: only a fixed yardstick can clear one.
             doubts[Notice("risk.only_relative", band=grades[0])] = levels == 0
         if_clear = Notice("risk.clear_in_limits" if self.limits else "risk.clear", band=grades[0])

@@ -29,7 +29,17 @@ class RankStability:
 
 
 def rank_sites(closeness: ArrayLike) -> Ints:
-    """1 is the most at risk. Ties share a rank, and the next one is skipped: 1, 2, 2, 4."""
+    """1 is the most at risk. Ties share a rank, and the next one is skipped: 1, 2, 2, 4.
+
+    Parameters
+    ----------
+    closeness : each site's score.
+
+    Examples
+    --------
+    >>> rank_sites([0.2, 0.9, 0.5, 0.5]).tolist()
+    [4, 1, 2, 2]
+    """
     scores = np.asarray(closeness, dtype=float)
     order = np.argsort(-scores)
     starts = np.diff(scores[order], prepend=np.inf) < -TIE
@@ -49,8 +59,20 @@ def rank_stability(
 ) -> RankStability:
     """Rank the sites of `TopsisScorer.scale` again under randomly perturbed weights.
 
-    In each draw, the cells marked in `gaps` take values measured at other sites: a rank that
-    rests on a filled value must not look as firm as one that was measured.
+    Parameters
+    ----------
+    scaled, weights : sites × indicators from 0 to 1, and the indicators' weights.
+    gaps : the cells that were filled. In each draw they take values measured at other sites: a
+        rank that rests on a filled value must not look as firm as one that was measured.
+    spread : each weight is multiplied by a random factor within 1 ± `spread`.
+    draws, seed : how many sets of weights are drawn, and from which seed.
+
+    Examples
+    --------
+    >>> scaled = np.array([[1.0, 1.0], [0.8, 0.2], [0.2, 0.8]])
+    >>> stability = rank_stability(scaled, np.array([0.5, 0.5]))
+    >>> stability.highest.tolist(), stability.lowest.tolist()
+    ([1, 2, 2], [1, 3, 3])
     """
     draws = min(draws, max(_MOST_RANKS // len(scaled), 100))
     rng = np.random.default_rng(seed)
@@ -66,7 +88,7 @@ def rank_stability(
     holes = [
         (column, np.flatnonzero(missing), scaled[~missing, column])
         for column, missing in enumerate(() if gaps is None else gaps.T)
-        if missing.any()
+        if missing.any() and not missing.all()
     ]
     for draw, factor in enumerate(factors):
         for column, rows, known in holes:

@@ -2,13 +2,15 @@
 
 from minerisk.arrays import Floats
 from minerisk.impute import MCMCImputer
-from minerisk.risk.assessment import assess
-from minerisk.risk.spec import Columns, RiskSpec
+from minerisk.risk.fitting import fit_sites
+from minerisk.risk.spec import RiskSpec, indicator_columns
 from minerisk.tables import Table
 
 
-def closeness_target(table: Table, risk: RiskSpec) -> Floats:
+def closeness_target(
+    table: Table, risk: RiskSpec, orders: dict[str, tuple[str, ...]] | None = None
+) -> Floats:
     """Each row's closeness, as `minerisk score` gives it; NaN if nothing was measured."""
-    columns = Columns(risk.directions(table))
-    assessment = assess(table, columns, risk, MCMCImputer(random_state=0), seed=0)
-    return assessment.ranking["closeness"].sort_index().to_numpy()
+    columns = indicator_columns(table, risk, orders or {})
+    fitted = fit_sites(table, columns, risk, MCMCImputer(random_state=0))
+    return fitted.model.score(fitted.readings)["prediction"].to_numpy()

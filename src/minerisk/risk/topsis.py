@@ -139,7 +139,10 @@ class TopsisScorer(BaseEstimator):
 
     def judged(self) -> AHPWeights | None:
         """The weights from the judgements and their consistency, if any were given."""
-        return None if self.pairwise_ is None else ahp_weights(self.pairwise_, self.indicators_)
+        if self.pairwise_ is None:
+            return None
+        method = self.judgements.method if isinstance(self.judgements, AHPWeights) else None
+        return ahp_weights(self.pairwise_, self.indicators_, method or "geometric_mean")
 
     def scale(self, X: ArrayLike) -> Floats:
         """Each value from 0, the safest, to 1, the most dangerous."""

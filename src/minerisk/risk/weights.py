@@ -33,10 +33,32 @@ def entropy(scaled: ArrayLike) -> Floats:
 
 
 def anti_entropy_weights(scaled: ArrayLike) -> Floats:
+    """Weights that favour an indicator on which a few sites stand out. A constant one gets 0.
+
+    Parameters
+    ----------
+    scaled : sites × indicators, with no gaps or negative values.
+
+    Examples
+    --------
+    >>> anti_entropy_weights([[0, 0], [0.4, 0.1], [0.6, 0.2], [0.8, 0.1], [1, 1]]).round(2).tolist()
+    [0.26, 0.74]
+    """
     return _among_varying(anti_entropy(scaled), scaled)
 
 
 def entropy_weights(scaled: ArrayLike) -> Floats:
+    """Weights that favour an indicator which differs widely between the sites.
+
+    Parameters
+    ----------
+    scaled : sites × indicators, with no gaps or negative values.
+
+    Examples
+    --------
+    >>> entropy_weights([[0, 0], [0.5, 0.1], [1, 1]]).round(2).tolist()
+    [0.37, 0.63]
+    """
     return _among_varying(1 - entropy(scaled), scaled)
 
 
@@ -54,7 +76,19 @@ COMBINATIONS = {"product": 1.0, "geometric": 0.5}
 
 
 def combine_weights(data: ArrayLike, judged: ArrayLike, combination: str = "product") -> Floats:
-    """The paper's normalised "product" (eq. 9), or the "geometric" mean that minimises eq. 8."""
+    """Join the weights from the data with the judged ones.
+
+    Parameters
+    ----------
+    data, judged : a weight for each indicator.
+    combination : the paper's normalised "product" (eq. 9), or the "geometric" mean, which
+        minimises its eq. 8.
+
+    Examples
+    --------
+    >>> combine_weights([0.6, 0.4], [0.25, 0.75]).round(2).tolist()
+    [0.33, 0.67]
+    """
     return normalised(np.multiply(data, judged) ** choose("combination", combination, COMBINATIONS))
 
 

@@ -1,6 +1,7 @@
 """The figures of a risk ranking. Long tables show their most dangerous sites."""
 
 import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.ticker import MaxNLocator
 
 from minerisk.reports.canvas import (
@@ -17,38 +18,69 @@ from minerisk.reports.canvas import (
     one_line,
 )
 from minerisk.reports.page import Chart
-from minerisk.reports.score.text import only_first, trial, weight_sets
+from minerisk.reports.score.tables import weight_sets
+from minerisk.reports.score.text import only_first, trial
 from minerisk.risk.assessment import Assessment
+from minerisk.risk.steps import weight_steps
 
 _MOST_SITES = 30
-_BAND_COLORS = {"high": RED, "medium": ORANGE, "low": SKY}
+_MOST_PERIOD_LABELS = 5
+
+
+def trend_chart(assessment: Assessment) -> Chart | None:
+    if (trends := assessment.trends) is None or not trends.table["trend"].count():
+        return None
+    sites, scorer = trends.latest["site"].head(len(COLORS)), assessment.scorer
+    history = trends.table[trends.table["site"].isin(sites)]
+    times, firsts = np.unique(trends.times[history.index], return_index=True)
+    labelled = np.unique(np.linspace(0, len(times) - 1, _MOST_PERIOD_LABELS).round().astype(int))
+    with canvas(height=2.8) as sheet:
+        axes, lines = sheet.axes, []
+        for site in sites:
+            own = history[history["site"] == site]
+            places = np.searchsorted(times, trends.times[own.index])
+            lines += axes.plot(places, own["closeness"], marker="o" if len(own) <= 24 else "")
+        for cut, name in zip(scorer.cuts_, scorer.grades_[1:], strict=True):
+            axes.axhline(cut, color=INK, linewidth=0.7, linestyle="--")
+            axes.text(1.01, cut, one_line(name), transform=axes.get_yaxis_transform(), va="bottom")
+        axes.set_xticks(labelled, history["period"].iloc[firsts[labelled]])
+        axes.set(ylim=(0, 1.02), ylabel="Closeness")
+        labels = [one_line(site) for site in sites]
+        legend(axes, 6 if max(map(len, labels)) < 8 else 3, handles=lines, labels=labels)
+        rest = only_first(len(trends.latest), len(COLORS), "trends.csv")
+        return sheet.chart(
+            "trends", "Each site's risk, period by period", f"Dashed lines part the bands. {rest}"
+        )
 
 
 def ranking_chart(assessment: Assessment) -> Chart:
     sites = assessment.ranked.head(_MOST_SITES).reset_index()
     with canvas(height=_height(len(sites))) as sheet:
         axes = sheet.axes
-        for band, members in sites.groupby("band", sort=False):
-            color = _BAND_COLORS[str(band)]
-            axes.barh(members.index, members["closeness"], 0.7, color=color, label=f"{band} band")
+        bars, labels = [], []
+        for band, color in reversed(_band_colors(assessment).items()):
+            if len(members := sites[sites["band"] == band]):
+                bars.append(axes.barh(members.index, members["closeness"], 0.7, color=color))
+                labels.append(one_line(band))
         for cut in assessment.scorer.cuts_:
             axes.axvline(cut, color=INK, linewidth=0.7, linestyle="--")
         for row, closeness in enumerate(sites["closeness"]):
             axes.text(1.02, row, f"{closeness:.3f}", va="center")
         axes.set(xlim=(0, 1), xlabel="Closeness")
         label_rows(axes, list(sites["site"]))
-        legend(axes)
+        legend(axes, handles=bars, labels=labels)
         return sheet.chart(
             "ranking",
             "Risk of each site",
-            "A site would score 1 with the worst value seen on every indicator, and 0 with the "
-            f"safest. Dashed lines part the bands. {only_first(assessment, _MOST_SITES)}",
+            "A site would score 1 with the worst value on every indicator, and 0 with the safest. "
+            "Dashed lines part the bands; a gap, a limit or an extreme value can raise a band. "
+            + _rest(assessment),
         )
 
 
 def driver_chart(assessment: Assessment) -> Chart:
     sites = assessment.ranked.head(_MOST_SITES)
-    parts = assessment.scorer.contributions(assessment.filled[:_MOST_SITES])
+    parts = assessment.scorer.contributions(assessment.filled[sites.index])
     order = np.argsort(-parts.sum(axis=0), kind="stable")
     named, others = order[: len(COLORS)], order[len(COLORS) :]
     layers = [
@@ -72,12 +104,12 @@ def driver_chart(assessment: Assessment) -> Chart:
             "drivers",
             "What each score is made of",
             "A long piece is an indicator that has both a heavy weight and a bad value at that "
-            f"site. {only_first(assessment, _MOST_SITES)}",
+            f"site. {_rest(assessment)}",
         )
 
 
 def weight_chart(assessment: Assessment) -> Chart:
-    weights, sets = assessment.weights(), weight_sets(assessment)
+    weights, sets = weight_steps(assessment), weight_sets(assessment)
     thickness = 0.78 / len(sets)
     with canvas(height=_height(len(weights) * (1 + len(sets)) / 2)) as sheet:
         axes = sheet.axes
@@ -93,16 +125,13 @@ def weight_chart(assessment: Assessment) -> Chart:
         return sheet.chart(
             "weights",
             "How much each indicator counts",
-            "The weights add up to 1. "
-            + (
-                "The scores use the combined ones."
-                if len(sets) > 1
-                else "No judgements enter them."
-            ),
+            "The scores use the combined weights." if len(sets) > 1 else "The weights add up to 1.",
         )
 
 
-def stability_chart(assessment: Assessment) -> Chart:
+def stability_chart(assessment: Assessment) -> Chart | None:
+    if len(assessment.ranked) == 1:
+        return None
     sites, stability = assessment.ranked.head(_MOST_SITES), assessment.stability
     rows = np.arange(len(sites))
     highest, lowest = stability.highest[rows], stability.lowest[rows]
@@ -121,8 +150,18 @@ def stability_chart(assessment: Assessment) -> Chart:
             "How far each rank can move",
             f"From {stability.draws:,} trials with {trial(assessment)}. Sites whose bars "
             "overlap could be in either order. "
-            f"Errors in the measurements would add to this. {only_first(assessment, _MOST_SITES)}",
+            f"Errors in the measurements would add to this. {_rest(assessment)}",
         )
+
+
+def _band_colors(assessment: Assessment) -> dict[str, str]:
+    grades = assessment.scorer.grades_
+    shades = LinearSegmentedColormap.from_list("bands", [SKY, ORANGE, RED], len(grades))
+    return {name: to_hex(shades(level)) for level, name in enumerate(grades)}
+
+
+def _rest(assessment: Assessment) -> str:
+    return only_first(len(assessment.ranked), _MOST_SITES)
 
 
 def _height(rows: float) -> float:

@@ -1,16 +1,13 @@
-"""The report of a risk ranking: which site is most at risk, why, and how sure that is."""
+"""The report of a risk score: which sites rose, which is most at risk, why, and what would help."""
 
 from pathlib import Path
 
-import numpy as np
-
-from minerisk.prose import listed
-from minerisk.reports.page import Block, Conclusion, ReportTable, Section, write_report
-from minerisk.reports.score import charts, text
-from minerisk.risk.ahp import as_fraction
+from minerisk.reports.page import Block, Conclusion, Section, Tone, write_report
+from minerisk.reports.score import charts, tables, text
 from minerisk.risk.assessment import Assessment
 from minerisk.tables import Source
 
+FIGURES = ("trends", "ranking", "drivers", "weights", "stability")
 _MOST_ROWS = 100
 _DATA_WEIGHTS = {
     "anti_entropy": "come from the anti-entropy method, which favours an indicator on which a few "
@@ -24,125 +21,76 @@ _DATA_WEIGHTS = {
 def write_score_report(
     folder: Path, assessment: Assessment, name: str, imputer: str, run_id: str
 ) -> None:
-    sections = [
-        Section(
-            "Which sites are most at risk",
-            [
-                charts.ranking_chart(assessment),
-                text.ranking_table(assessment, _MOST_ROWS),
-            ],
-        ),
-        Section("Why", [charts.driver_chart(assessment), _measurements(assessment)]),
-        Section("How sure the ranking is", [charts.stability_chart(assessment), _gaps(assessment)]),
-        Section(
-            "Weights",
-            [
-                charts.weight_chart(assessment),
-                text.weight_table(assessment),
-                *_judgements(assessment),
-            ],
-        ),
-    ]
+    """Write report.html and those of `FIGURES` that apply."""
+    blocks: dict[str, list[Block | None]] = {
+        "What has changed": [
+            tables.trend_table(assessment, _MOST_ROWS),
+            charts.trend_chart(assessment),
+        ],
+        "Which sites are most at risk": [
+            charts.ranking_chart(assessment),
+            tables.ranking_table(assessment, _MOST_ROWS),
+            tables.reason_table(assessment, _MOST_ROWS),
+        ],
+        "What would help": [tables.remedy_table(assessment, _MOST_ROWS)],
+        "Why": [charts.driver_chart(assessment), tables.measurement_table(assessment, _MOST_ROWS)],
+        "How sure the ranking is": [
+            text.certainty(assessment),
+            charts.stability_chart(assessment),
+            tables.gap_table(assessment, _MOST_ROWS),
+        ],
+        "Where the experts differ": [
+            text.disagreement(assessment),
+            *tables.expert_tables(assessment, _MOST_ROWS),
+        ],
+        "Weights": [
+            charts.weight_chart(assessment),
+            tables.weight_table(assessment),
+            *_judgements(assessment),
+        ],
+    }
     lineage = {"Sites": _origin(assessment.source)}
-    for number, expert in enumerate(assessment.experts, 1):
+    if standards := assessment.columns.standards:
+        lineage["Standards"] = _origin(standards.source)
+    for number, expert in enumerate(assessment.panel.experts if assessment.panel else (), 1):
         lineage[f"Judgements {number}"] = _origin(expert.source)
     write_report(
         folder,
         f"Risk ranking: {name}",
         _conclusion(assessment),
-        sections,
+        [Section(heading, content) for heading, content in blocks.items()],
         method=[_method(assessment, imputer)],
         lineage=lineage | {"Run": run_id},
     )
 
 
 def _conclusion(assessment: Assessment) -> Conclusion:
-    ranked, judged = assessment.ranked, assessment.scorer.judged()
-    high = ranked["site"][ranked["band"] == "high"]
-    return Conclusion(
-        text.headline(assessment),
-        details=[
-            text.certainty(assessment),
-            f"In the high band, to be looked at first: {listed(high, 12)}."
-            if len(high)
-            else "No site reaches the high band.",
-        ],
-        numbers={
-            "Highest closeness": f"{ranked['closeness'].iloc[0]:.3f}",
-            "Sites in the high band": f"{len(high):,} of {len(ranked):,}",
-            "Trials in which first place holds": text.percent(assessment.stability.first[0]),
-        },
-        cautions=[
-            *assessment.notices,
-            *text.doubtful_gaps(assessment),
-            *(text.judgements(assessment) if judged is None else []),
-            text.RELATIVE,
-        ],
-        tone="warning" if assessment.has_extremes else "neutral",
-    )
-
-
-def _measurements(assessment: Assessment) -> ReportTable:
-    rows = [
-        [
-            site,
-            *(
-                f"({fill:.4g})" if np.isnan(value) else f"{value:.6g}"
-                for value, fill in zip(values, fills, strict=True)
-            ),
-        ]
-        for site, values, fills in zip(
-            assessment.ranked["site"].head(_MOST_ROWS),
-            assessment.measured,
-            assessment.filled,
-            strict=False,
-        )
+    sites, (headline, *details) = assessment.current, text.conclusion(assessment)
+    alarms = (sites["verdict"] == "alarm").sum()
+    numbers = {
+        "Highest closeness": f"{sites['closeness'].iloc[0]:.3f}",
+        "Sites that alarm": f"{alarms:,} of {len(sites):,}",
+    }
+    if len(assessment.ranked) > 1:
+        numbers["Trials in which first place holds"] = text.percent(assessment.stability.first[0])
+    cautions = [
+        *assessment.notices,
+        text.doubtful_gaps(assessment),
+        text.disagreement(assessment) if text.experts_opposed(assessment) else "",
+        text.unweighted(assessment),
+        text.meaning(assessment),
     ]
-    brackets = "A value in brackets fills a gap. " * bool(np.isnan(assessment.measured).any())
-    return ReportTable(
-        ["Site", *assessment.scorer.indicators_],
-        rows,
-        "Measurements",
-        brackets + text.only_first(assessment, _MOST_ROWS),
-    )
-
-
-def _gaps(assessment: Assessment) -> ReportTable | None:
-    holed = assessment.ranked[assessment.ranked["imputed"] != ""].head(_MOST_ROWS)
-    rows = [
-        [
-            site.site,
-            site.imputed,
-            f"{site.closeness:.3f}",
-            f"{site.if_gaps_safest:.3f}–{site.if_gaps_worst:.3f}",
-            site.band,
-            worst,
-        ]
-        for site, worst in zip(
-            holed.itertuples(), assessment.scorer.band(holed["if_gaps_worst"]), strict=True
-        )
-    ]
-    header = ["Site", "Not measured", "Closeness", "Could be", "Band", "Band at worst"]
-    caption = "The range runs from the safest to the worst values seen at the other sites."
-    return ReportTable(header, rows, "What the gaps could hide", caption) if rows else None
+    # A relative ranking always has a top band, which is by itself no cause for a warning.
+    urgent = alarms if assessment.scorer.standards else text.over_limits(assessment)
+    tone: Tone = "warning" if urgent or assessment.has_extremes else "neutral"
+    return Conclusion(headline, details, numbers, [*filter(None, cautions)], tone)
 
 
 def _judgements(assessment: Assessment) -> list[Block]:
-    if (judged := assessment.scorer.judged()) is None:
+    if assessment.panel is None:
         return []
-    count = len(assessment.experts)
-    pooled = f" The geometric mean of {count} sets of judgements." if count > 1 else ""
     return [
-        ReportTable(
-            ["", *judged.names],
-            [
-                [name, *map(as_fraction, row)]
-                for name, row in zip(judged.names, judged.matrix, strict=True)
-            ],
-            "Pairwise judgements",
-            f"How many times as much the row matters as the column.{pooled} Consistency ratio: "
-            f"{judged.consistency_ratio:.3f}.",
-        ),
+        *tables.judgement_tables(assessment.panel),
         "No test can reveal a matrix that was filled in the wrong way round, so check that this is "
         "what was meant:",
         text.judgements(assessment),
@@ -151,21 +99,36 @@ def _judgements(assessment: Assessment) -> list[Block]:
 
 def _method(assessment: Assessment, imputer: str) -> list[str]:
     scorer = assessment.scorer
-    joined = "product" if scorer.combination == "product" else "geometric mean"
-    judged = (
-        " Weights from the judgements come from the analytic hierarchy process. The two sets are "
-        f"combined by their normalised {joined}."
-    )
+    if scorer.standards:
+        steps = [
+            "Each indicator is scaled from 0, the standards' safest value, to 1, their worst. A "
+            "gap counts as the worst. No site's score depends on any other site.",
+            "Weights that the standards fix are kept. The other indicators share the rest, "
+            + ("as the experts judged." if assessment.panel else "equally."),
+        ]
+    else:
+        steps = [
+            f"Any gaps are filled from the measured values (imputer: {imputer}).",
+            "Each indicator is scaled from 0, the safest value seen, to 1, the most dangerous.",
+            f"Weights from the data {_DATA_WEIGHTS[str(scorer.weighting)]}.",
+        ]
+    if assessment.panel:
+        method = assessment.panel.pooled.top.method.replace("_", " ")
+        steps.append(f"Judged weights come from the analytic hierarchy process ({method} method).")
+    if assessment.panel and not scorer.standards:
+        joined = "product" if scorer.combination == "product" else "geometric mean"
+        steps.append(f"The two sets of weights are combined by their normalised {joined}.")
     return [
-        f"Any gaps are filled from the measured values (imputer: {imputer}).",
-        "Each indicator is scaled from 0, the safest value seen, to 1, the most dangerous.",
-        f"Weights from the data {_DATA_WEIGHTS[str(scorer.weighting)]}."
-        + judged * bool(assessment.experts),
+        *steps,
         "TOPSIS measures each site's weighted distance from the safest point and from the most "
         "dangerous one. Closeness is the first distance divided by their sum.",
         text.bands(assessment),
-        "The ranges, weights and cut points are frozen in the logged model, so a new site is "
-        "scored on the same scale. A value beyond the range counts as its end, and is flagged.",
+        "A band allows for the worst that a gap could hide. A value far past the worst end of its "
+        "scale puts the site in the highest band, and a site at a limit is never in the lowest.",
+        f"A site alarms at a limit, or in these bands: {', '.join(assessment.model.high_bands)}. "
+        "It is clear only in the lowest band, against standards or limits, and with nothing amiss.",
+        "The scale, weights and cut points are frozen in the logged model, so a new site is scored "
+        "in the same way.",
     ]
 
 

@@ -1,31 +1,103 @@
-"""What a risk ranking says, in words and tables, for the report and the terminal alike."""
+"""What a risk score says, in sentences, for the report and the terminal alike."""
 
 import numpy as np
+import pandas as pd
 
 from minerisk.prose import counted, listed
-from minerisk.reports.page import ReportTable
-from minerisk.risk.ahp import CONSISTENCY_LIMIT
+from minerisk.risk.ahp import CONSISTENCY_LIMIT, as_fraction
 from minerisk.risk.assessment import Assessment
+from minerisk.risk.remedies import in_words
+from minerisk.tables.verdicts import VERDICTS
 
-RELATIVE = (
-    "Scores and bands are relative to these sites. They are not probabilities, and a low band "
-    "does not mean that a site is safe."
-)
+# Experts who differ by this factor, as 2 does from 1/2, hold different views and not just degrees.
+_OPPOSED = 4 - 1e-9
+_MOST_CAUSES = 3
 
 
-def headline(assessment: Assessment) -> str:
+def conclusion(assessment: Assessment) -> list[str]:
+    """The headline, and then what else a reader must not miss."""
+    lines = [rises(assessment), most_at_risk(assessment), over_limits(assessment)]
+    return [*filter(None, lines), verdict_counts(assessment)]
+
+
+def most_at_risk(assessment: Assessment) -> str:
     ranked = assessment.ranked
-    first = ranked[ranked["rank"] == 1]
+    first, top = ranked[ranked["rank"] == 1], ranked.iloc[0]
     among = f"most at risk of the {len(ranked):,} sites"
-    doubt = " But an extreme value may be a typing error: check it first." * assessment.has_extremes
     if len(first) > 1:
-        return f"{listed(first['site'], 4)} are jointly the {among}.{doubt}"
-    drivers = first["drivers"].iloc[0].replace("; ", ", ")
-    return f"{first['site'].iloc[0]} is the {among}, mainly through {drivers}.{doubt}"
+        sentence = f"{listed(first['site'], 4)} are jointly the {among}"
+    elif len(ranked) == 1:
+        sentence = f"{top['site']} scores {top['closeness']:.3f}, and is graded {top['band']}"
+    else:
+        sentence = f"{top['site']} is the {among}"
+    if len(first) == 1 and top["drivers"]:
+        sentence += f", mainly through {top['drivers'].replace('; ', ', ')}"
+    if assessment.has_extremes:
+        sentence += ". But an extreme value may be a typing error: check it first"
+    return f"{sentence}."
+
+
+def rises(assessment: Assessment) -> str:
+    if assessment.trends is None:
+        return ""
+    latest = assessment.trends.latest
+    compared, rose = latest["trend"].count(), latest[latest["trend"] == "rose"]
+    if not compared:
+        return ""
+    if rose.empty:
+        return "No site's risk has risen since its previous period."
+    row, site = rose.index[0], rose.iloc[0]
+    why = causes(assessment, row)
+    return (
+        f"Risk rose at {len(rose):,} of {counted(compared, 'site')}. It rose most at "
+        f"{site['site']}, from {site['closeness'] - site['change']:.3f} in "
+        f"{site['previous_period']} to {site['closeness']:.3f} in {site['period']}: {why}."
+    )
+
+
+def causes(assessment: Assessment, row: int) -> str:
+    """The changes that raised a row's score most, such as `CO 8 → 80`."""
+    trends, model = assessment.trends, assessment.model
+    if trends is None or not trends.parts[row].any():
+        return str(assessment.ranking["reason"][row])
+    parts, changes = trends.parts[row], []
+    for index in np.argsort(-parts, kind="stable")[: min(_MOST_CAUSES, np.count_nonzero(parts))]:
+        name, values = model.indicators[index], assessment.measured[[trends.previous[row], row]]
+        before, now = map(value_text, in_words(model, name, values[:, index]))
+        changes.append(f"{name} {before} → {now}")
+    return ", ".join(changes)
+
+
+def over_limits(assessment: Assessment) -> str:
+    over = assessment.current[assessment.current["over_limit"] != ""]
+    sites = over["site"] + " (" + over["over_limit"] + ")"
+    return f"At or past a limit: {listed(sites)}." if len(over) else ""
+
+
+def verdict_counts(assessment: Assessment) -> str:
+    sites, counts = assessment.current, assessment.current["verdict"].value_counts()
+    line = ", ".join(f"{counts.get(verdict, 0):,} {verdict}" for verdict in reversed(VERDICTS))
+    alarms = listed(sites["site"][sites["verdict"] == "alarm"], 12)
+    return f"Verdicts: {line}." + (f" Look first at {alarms}." if alarms else "")
+
+
+def meaning(assessment: Assessment) -> str:
+    """What a score can and cannot be taken for."""
+    if standards := assessment.columns.standards:
+        return (
+            f"Scores are measured against {standards.source.label}, so they can be compared "
+            "between periods and mines that use it. They are not probabilities."
+        )
+    return (
+        "Scores and bands are relative to these sites. They are not probabilities, and a low band "
+        "does not mean that a site is safe. For absolute scores, give risk.standards."
+    )
 
 
 def certainty(assessment: Assessment) -> str:
     stability, ranked = assessment.stability, assessment.ranked
+    if len(ranked) == 1:
+        return ""
     rivals = ranked[(ranked["rank"] > 1) & (ranked["ranked_first"] >= 0.05)]
     others = " and ".join(
         f"{rival.site} does in {percent(rival.ranked_first)}"
@@ -33,107 +105,111 @@ def certainty(assessment: Assessment) -> str:
     )
     return (
         f"With {trial(assessment)}, {ranked['site'].iloc[0]} comes first in "
-        f"{percent(stability.first[0])} of {stability.draws:,} trials{others and f'; {others}'}."
-    )
+        f"{percent(stability.first[0])} of {stability.draws:,} trials"
+    ) + (f"; {others}." if others else ".")
 
 
 def trial(assessment: Assessment) -> str:
-    gaps = " and every gap given another site's value" * bool(np.isnan(assessment.measured).any())
-    return f"every weight moved at random by up to {assessment.stability.spread:.0%}{gaps}"
+    weights = f"every weight moved at random by up to {assessment.stability.spread:.0%}"
+    if not assessment.scorer.standards and _gap_count(assessment):
+        return f"{weights} and every gap given another site's value"
+    return weights
 
 
 def bands(assessment: Assessment) -> str:
     scorer, counts = assessment.scorer, assessment.ranked["band"].value_counts()
-    medium, high = scorer.cuts_
-    origin = "the quartiles of these sites" if scorer.cuts is None else "as set in risk.cuts"
-    return (
-        f"{counted(counts.get('high', 0), 'site')} in the high band (closeness from {high:.3f}), "
-        f"{counts.get('medium', 0):,} in the medium (from {medium:.3f}) and "
-        f"{counts.get('low', 0):,} in the low. The cut points are {origin}."
-    )
+    starts = ["", *(f", from {cut:.3f}" for cut in scorer.cuts_)]
+    sizes = [
+        f"{name}{start}: {counted(counts.get(name, 0), 'site')}"
+        for name, start in zip(scorer.grades_, starts, strict=True)
+    ]
+    if scorer.cuts is not None:
+        origin = "as set in risk.cuts"
+    elif scorer.standards:
+        origin = "equal steps; set your mine's own with risk.cuts"
+    else:
+        origin = f"the {'quartiles' if len(sizes) == 3 else 'quantiles'} of these scores"
+    return f"Bands: {'; '.join(reversed(sizes))}. The cut points are {origin}."
 
 
 def judgements(assessment: Assessment) -> list[str]:
-    """Each expert's strongest judgement, by which a matrix entered the wrong way round is seen."""
-    return [
-        f"{expert.label} says that {expert.judged.strongest_judgement()} (consistency ratio "
-        f"{expert.judged.consistency_ratio:.3f}, limit {CONSISTENCY_LIMIT})."
-        for expert in assessment.experts
-    ] or ["No judgements were given, so the weights do not reflect which indicators matter most."]
-
-
-def doubtful_gaps(assessment: Assessment) -> list[str]:
-    ranked = assessment.ranked
-    if not (count := int(np.isnan(assessment.measured).sum())):
+    """Each matrix's strongest judgement, by which one entered the wrong way round is seen."""
+    if assessment.panel is None:
         return []
-    rising = ranked[
-        assessment.scorer.band(ranked["if_gaps_worst"])
-        != assessment.scorer.band(ranked["closeness"])
-    ]
+    lines = []
+    for expert in assessment.panel.experts:
+        says = "; ".join(each.strongest_judgement() for each in expert.judged.matrices.values())
+        whole = " of the whole hierarchy" if expert.judged.groups else ""
+        if says:
+            lines.append(
+                f"{expert.source.label} says that {says} (consistency ratio{whole} "
+                f"{expert.judged.consistency_ratio:.3f}, limit {CONSISTENCY_LIMIT})."
+            )
+    return lines
+
+
+def unweighted(assessment: Assessment) -> str:
+    standards = assessment.columns.standards
+    if assessment.panel or (standards and any(row.weight for row in standards.rows.values())):
+        return ""
+    return "No judgements were given, so the weights do not reflect which indicators matter most."
+
+
+def disagreement(assessment: Assessment) -> str:
+    """Where the experts differ most, and what their differences do to the ranks."""
+    if not assessment.panel or not (conflict := assessment.panel.widest_conflict()):
+        return ""
+    one, other = (assessment.panel.experts[place].source.label for place in conflict.experts)
+    most, least = map(as_fraction, conflict.judgements)
+    ranked, ranks = assessment.ranked, assessment.expert_ranks
+    moves = ranks.max(axis="columns") - ranks.min(axis="columns")
+    if moves.any():
+        own = ranks.loc[row := moves.idxmax()]
+        effect = (
+            f"{np.count_nonzero(moves):,} of {len(ranked):,} sites change rank with the expert, "
+            f"and {ranked['site'][row]} most: from {own.min()} to {own.max()}."
+        )
+        if len(firsts := ranked["site"][ranks.idxmin()].unique()) > 1:
+            effect += f" They put different sites first: {listed(firsts)}."
+    else:
+        effect = "Each expert's weights give the same ranks."
+    verb = "disagree" if experts_opposed(assessment) else "differ a little"
+    return (
+        f"The experts {verb}, most on {conflict.first} against {conflict.second}: {most} in {one}, "
+        f"and {least} in {other}. {effect}"
+    )
+
+
+def experts_opposed(assessment: Assessment) -> bool:
+    conflict = assessment.panel.widest_conflict() if assessment.panel else None
+    return conflict is not None and conflict.factor >= _OPPOSED
+
+
+def doubtful_gaps(assessment: Assessment) -> str:
+    scorer, ranked = assessment.scorer, assessment.ranked
+    if not (count := _gap_count(assessment)):
+        return ""
+    if scorer.standards:
+        holed = listed(ranked["site"][ranked["imputed"] != ""])
+        return f"Counted {counted(count, 'gap')} as the worst value: measure them, at {holed}."
+    raised = ranked[scorer.level(ranked["if_gaps_worst"]) > scorer.level(ranked["closeness"])]
     filled = f"Filled {counted(count, 'gap')} with estimates."
-    if rising.empty:
-        return [f"{filled} The worst values seen would move no site into a higher band."]
-    return [
-        f"{filled} To allow for the worst values seen, {listed(rising['site'])} moved into a "
-        "higher band: measure the missing values there first."
-    ]
-
-
-def ranking_table(assessment: Assessment, most: int) -> ReportTable:
-    ranked = assessment.ranked.head(most)
-    rows = [
-        [
-            site.rank,
-            site.site,
-            f"{site.closeness:.3f}",
-            f"{site.share:.3f}",
-            site.band,
-            site.verdict,
-            span(site.rank_from, site.rank_to),
-            site.drivers,
-        ]
-        for site in ranked.itertuples()
-    ]
-    return ReportTable(
-        ["Rank", "Site", "Closeness", "Share", "Band", "Verdict", "Rank range", "Main drivers"],
-        rows,
-        "Ranking",
-        "Share is the site's part of the total closeness. The rank range holds in at least 90% of "
-        f"the trials. {only_first(assessment, most)}",
-        highlight=np.flatnonzero(ranked["band"] == "high").tolist(),
+    if raised.empty:
+        return f"{filled} The worst values seen would move no site into a higher band."
+    return (
+        f"{filled} The band is raised at {listed(raised['site'])}, to allow for the worst values "
+        "seen: measure the missing values there first."
     )
 
 
-def weight_table(assessment: Assessment) -> ReportTable:
-    weights = assessment.weights()
-    shown = weight_sets(assessment)
-    rows = [
-        [
-            row["indicator"],
-            f"{row['direction']} risk",
-            f"{row['minimum']:.6g} to {row['maximum']:.6g}",
-            *(f"{row[column]:.3f}" for column in shown),
-        ]
-        for row in weights.to_dict("records")
-    ]
-    return ReportTable(
-        ["Indicator", "A larger value", "Range seen", *shown.values()],
-        rows,
-        "Indicators",
-        "Check each direction and range: a wrong one changes every site's score.",
-    )
+def only_first(total: int, most: int, file: str = "ranking.csv") -> str:
+    return f"The first {most} of {total:,} sites; {file} has them all." if total > most else ""
 
 
-def weight_sets(assessment: Assessment) -> dict[str, str]:
-    """The columns of `Assessment.weights` that are worth showing, with their titles."""
-    if not assessment.experts:
-        return {"weight": "Weight"}
-    return {"data_weight": "From data", "judged_weight": "From judgements", "weight": "Combined"}
-
-
-def only_first(assessment: Assessment, most: int) -> str:
-    total = len(assessment.ranked)
-    return f"The first {most} of {total:,} sites; ranking.csv has them all." if total > most else ""
+def value_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "not measured" if pd.isna(value) is True else f"{value:.6g}"
 
 
 def span(first: object, last: object) -> str:
@@ -143,3 +219,7 @@ def span(first: object, last: object) -> str:
 def percent(share: float) -> str:
     """Never rounded up to certainty."""
     return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _gap_count(assessment: Assessment) -> int:
+    return int(np.isnan(assessment.measured[assessment.ranked.index]).sum())
