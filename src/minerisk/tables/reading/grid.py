@@ -1,2 +1,0 @@
-from minerisk.tables.cells.text import Cell as Cell
-from minerisk.tables.cells.text import cell_text as cell_text
