@@ -40,7 +40,7 @@ def timings() -> Iterator[Timing]:
             found = evaluate(job.recipe, job.splitter)
             yield side_by_side(
                 f"A run's report and figures, {rows} rows",
-                partial(write_run_report, FILES, found, job.config["choices"], "", formula=False),
+                partial(write_run_report, FILES, found, job.config["choices"], ""),
                 "six pyplot charts",
                 partial(_plot, found),
             )

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -55,16 +55,6 @@ def run_results(
         yield draft
         run.log_metrics(metrics)
         run.log_folder(draft)
-
-
-def run_files(
-    run: ActiveRun,
-    config: Config,
-    metrics: Mapping[str, float],
-    inputs: Iterable[object],
-    occasional: Iterable[str] = (),
-) -> AbstractContextManager[Path]:
-    return run_results(run, run_output(config, occasional), config, metrics)
 
 
 def parameters(config: Config) -> dict[str, object]:
