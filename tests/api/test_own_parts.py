@@ -76,7 +76,7 @@ def latest_model():
         return folder
 
 
-def test_they_are_swept_promoted_and_served(own):
+def test_they_are_swept_promoted_and_served(own, monkeypatch):
     sweep = "train -m model=xgboost imputer=median optimizer=gwo eval.repeats=6 eval.folds=2 jobs=1"
     assert main(sweep.split()) == 0
     assert main(["promote"]) == 0

@@ -94,7 +94,8 @@ def test_on_other_splits_the_champions_recipe_is_evaluated_again(table):
         promote(challenger)
     table.write_bytes(content)
     same_rows = Store.open().get_run(trained("seed=1", *WEAK))
-    duel = promote(challenger).event.checks[1]
+    checks = promote(challenger).event.checks
+    duel = next(check for check in checks if check.name == "beats the champion")
     assert f"against {same_rows.metrics['balanced_accuracy']:.3f};" in duel.evidence
 
 

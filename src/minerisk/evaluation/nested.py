@@ -39,9 +39,9 @@ def evaluate(
 ) -> Evaluation:
     """Score the recipe on held-out rows, and fit it once more on all rows."""
     started, data, splits = time.perf_counter(), splitter.data, splitter.outer()
-    honest, honest_splits = _honest_splits(splitter)
+    honest, other_splits = honest_splits(splitter)
     tasks = [delayed(fit_all_rows)(recipe, splitter)]
-    for each, own in ((splitter, splits), (honest, honest_splits)):
+    for each, own in ((splitter, splits), (honest, other_splits)):
         tasks += [delayed(_alone)(try_split, recipe, each, split, i) for i, split in enumerate(own)]
     with parallel_config(
         "loky",
@@ -70,7 +70,7 @@ def evaluate(
         convergence=_convergence(recipe, results),
         trade_off=_trade_off(held),
         final=final,
-        honest=_joined(honest_results, honest, honest_splits) if honest_splits else None,
+        honest=_joined(honest_results, honest, other_splits) if other_splits else None,
         rule=rule_for(recipe, data, np.arange(len(data.y))),
         seconds=time.perf_counter() - started,
         notices=(
@@ -86,7 +86,7 @@ def fit_all_rows(recipe: Recipe, splitter: Splitter) -> Fit:
     return _alone(fit_rows, recipe, splitter, np.arange(len(splitter.data.y)), 0)
 
 
-def _honest_splits(splitter: Splitter) -> tuple[Splitter, list[Split]]:
+def honest_splits(splitter: Splitter) -> tuple[Splitter, list[Split]]:
     """Those that `data.time=none` or `data.group=none` switched off, if the rows allow any."""
     if (data := splitter.data.honest) is None:
         return splitter, []
@@ -150,3 +150,6 @@ def _trade_off(held: HeldOut) -> TradeOff | None:
         [rate[f"{name}_rate"] for rate in rates] for name in ("missed_hazard", "false_alarm")
     )
     return TradeOff(MISS_COSTS, np.array(missed), np.array(false))
+
+
+_honest_splits = honest_splits

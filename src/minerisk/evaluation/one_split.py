@@ -101,6 +101,9 @@ def _references(recipe: Recipe, data: Dataset, split: Split) -> dict[str, NDArra
     if data.persistence is not None:
         latest = data.persistence[test]
         found["persistence"] = np.where(np.isnan(latest), found["baseline"], latest).astype(y.dtype)
+    elif data.times is not None:
+        # In a time order that nobody declared, only the last training row is sure to be known.
+        found["persistence"] = np.full(len(test), y[-1])
     if data.limits is not None:
         limits = data.limits.take(test)
         found["limits_verdict"] = verdicts(len(test), limits.alarms(), limits.doubts())

@@ -1,7 +1,7 @@
 """Sets and intervals that hold the truth at a chosen rate, sized on out-of-fold predictions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import ndtri
@@ -12,6 +12,7 @@ from minerisk.arrays import Bools, Floats, Ints
 # standard deviation of a prior on its logarithm, which keeps a few rows from following noise.
 ERROR_RATIOS, LOG_RATIO_PRIOR = np.geomspace(1, 100, 41), 1.0
 MOST_ERRORS_KEPT = 1999
+MOST_BANDS = 5
 
 
 @dataclass(frozen=True)
@@ -74,23 +75,28 @@ class Intervals:
     """The unit is 1 for a prediction of size `smallest`, and grows at this rate."""
     support: tuple[float, float] = (-math.inf, math.inf)
     """A target that never crossed zero in training is taken not to."""
+    edges: Floats = field(default_factory=lambda: np.empty(0))
+    widening: Floats = field(default_factory=lambda: np.ones((1, 2)))
+    """For each band of predictions between `edges`, what its own errors ask of the two margins."""
 
     def __call__(self, values: Floats, gap_spread: Floats) -> Floats:
         """Rows × (lower, upper), wider where a row's completions disagree."""
-        margins = self._units(values, gap_spread)[:, None] * [-self.below, self.above]
+        margins = self._units(values, gap_spread) * [-self.below, self.above]
         return np.clip(values[:, None] + margins, *self.support)
 
     def chance_outside(self, values: Floats, gap_spread: Floats, low: float, high: float) -> Floats:
         """Of reaching `low` or `high`. It is never zero: n rows cannot show less than 1/(n + 1)."""
-        units = self._units(values, gap_spread)
-        under = np.searchsorted(self.errors, (low - values) / units, side="right")
-        over = len(self.errors) - np.searchsorted(self.errors, (high - values) / units)
+        down, up = self._units(values, gap_spread).T
+        under = np.searchsorted(self.errors, (low - values) / down, side="right")
+        over = len(self.errors) - np.searchsorted(self.errors, (high - values) / up)
         return np.minimum((under + over + 1) / (len(self.errors) + 1), 1)
 
     def _units(self, values: Floats, gap_spread: Floats) -> Floats:
+        """Rows × (below, above)."""
         unit = 1 + self.growth * np.maximum(np.abs(values) - self.smallest, 0)
+        units = unit[:, None] * self.widening[np.searchsorted(self.edges, values)]
         margin = max((self.below + self.above) / 2, 1e-100)
-        return np.hypot(unit, _gap_margin(self.level, gap_spread) / margin)
+        return np.hypot(units, _gap_margin(self.level, gap_spread[:, None]) / margin)
 
 
 def class_sets(
@@ -130,7 +136,28 @@ def intervals(predicted: Floats, y: Floats, level: float, periods: Ints) -> Inte
         float(sizes.min()),
         growth,
         support,
+        *_bands(predicted, errors, np.array([below, above]), (1 + level) / 2),
     )
+
+
+def _bands(
+    predicted: Floats, errors: Floats, margins: Floats, level: float
+) -> tuple[Floats, Floats]:
+    """A model can be biased at some levels only, so each tail must also hold band by band."""
+    n_bands = min(len(errors) // (2 * rows_needed(level) + 1), MOST_BANDS)
+    if n_bands < 2:
+        return np.empty(0), np.ones((1, 2))
+    edges = np.quantile(predicted, np.arange(1, n_bands) / n_bands)
+    bands = np.searchsorted(edges, predicted)
+    own = np.array(
+        [
+            [_conformal_quantile(tail[bands == band], level) for tail in (-errors, errors)]
+            for band in range(n_bands)
+        ]
+    )
+    # Equal predictions can leave a band with too few rows to tell.
+    known = np.isfinite(own) & (margins > 0)
+    return edges, np.maximum(np.divide(own, margins, out=np.ones_like(own), where=known), 1)
 
 
 def rows_needed(level: float) -> int:
