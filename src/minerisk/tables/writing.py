@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from math import inf
 from os import PathLike
@@ -81,7 +82,7 @@ def write_table(
     suffix = _suffix(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     if suffix == ".xlsx":
-        path.write_bytes(_workbook(frame, numeric))
+        _write_sheet(frame, path, numeric)
         return
     text = _delimited(frame, "\t" if suffix == ".tsv" else ",", _FORMULA)
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
@@ -100,6 +101,22 @@ def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
     '=1+1,
     """
     stream.write(_delimited(frame, ",", _ACTIVE_FORMULA))
+
+
+@contextmanager
+def new_workbook(path: Path, options: dict[str, Any]) -> Iterator[Any]:
+    """An XlsxWriter workbook. A full disk is an OSError, as for any other file."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    # In memory, since XlsxWriter leaves a file open when writing it fails.
+    content = io.BytesIO()
+    try:
+        with Workbook(content, options) as book:
+            yield book
+    except FileCreateError as error:
+        raise error.args[0] from None
+    path.write_bytes(content.getvalue())
 
 
 def _suffix(path: Path) -> str:
@@ -135,42 +152,31 @@ def _fields(values: pd.Series, formula: str) -> pd.Series:
     return texts.to_pandas()
 
 
-def _workbook(frame: pd.DataFrame, numeric: Collection[str]) -> bytes:
+def _write_sheet(frame: pd.DataFrame, path: Path, numeric: Collection[str]) -> None:
     """One sheet, with columns wide enough to read under a bold header that stays in view."""
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
     if len(frame) >= EXCEL_ROWS:
         raise InputError(
             f"a sheet holds {EXCEL_ROWS - 1:,} rows, and there are {len(frame):,}. "
             "Write a .csv file."
         )
-    content = io.BytesIO()
-    options = {"constant_memory": True, "remove_timezone": True}
-    try:
-        with Workbook(content, options) as book:
-            sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-            sheet.freeze_panes(1, 0)
-            columns = [_cells(values, name in numeric) for name, values in frame.items()]
-            for place, (name, cells) in enumerate(zip(frame.columns, columns, strict=True)):
-                width = max(len(str(cell).encode("gb18030")) for cell in [name, *cells[:200]])
-                sheet.set_column(place, place, min(max(width + 2, 9), 60))
-                _write_text(sheet, 0, place, str(name), bold)
-            day = book.add_format({"num_format": "yyyy-mm-dd"})
-            moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-            for row, cells in enumerate(zip(*columns, strict=True), 1):
-                for place, cell in enumerate(cells):
-                    if isinstance(cell, str):
-                        _write_text(sheet, row, place, cell)
-                    elif isinstance(cell, date):
-                        sheet.write_datetime(
-                            row, place, cell, day if type(cell) is date else moment
-                        )
-                    elif cell is not None:
-                        sheet.write_number(row, place, cell)
-    except FileCreateError as error:
-        raise error.args[0] from None
-    return content.getvalue()
+    with new_workbook(path, {"constant_memory": True, "remove_timezone": True}) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        columns = [_cells(values, name in numeric) for name, values in frame.items()]
+        for place, (name, cells) in enumerate(zip(frame.columns, columns, strict=True)):
+            width = max(len(str(cell).encode("gb18030")) for cell in [name, *cells[:200]])
+            sheet.set_column(place, place, min(max(width + 2, 9), 60))
+            _write_text(sheet, 0, place, str(name), bold)
+        day = book.add_format({"num_format": "yyyy-mm-dd"})
+        moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        for row, cells in enumerate(zip(*columns, strict=True), 1):
+            for place, cell in enumerate(cells):
+                if isinstance(cell, str):
+                    _write_text(sheet, row, place, cell)
+                elif isinstance(cell, date):
+                    sheet.write_datetime(row, place, cell, day if type(cell) is date else moment)
+                elif cell is not None:
+                    sheet.write_number(row, place, cell)
 
 
 def _cells(values: pd.Series, is_measurement: bool) -> list[Any]:
