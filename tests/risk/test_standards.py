@@ -116,6 +116,13 @@ def test_fixed_weights_stand_and_the_others_share_the_rest(assess_faces):
     assert judged.notices[0].kind == "risk.fixed_weights"
 
 
+def test_remarks_and_dashes_in_the_standards_change_nothing(assess_faces):
+    expected = scores(assess_faces())
+    edit(",\n", ",-\n")
+    with_column("依据", CO="the mine's own rule")
+    assert scores(assess_faces()).equals(expected)
+
+
 def test_grades_take_any_number_names_and_cut_points(assess_faces):
     result = scores(assess_faces(grades=list("蓝黄橙红"), cuts=[0.5, 0.6, 0.72]))
     expected = pd.cut(result["closeness"], [0, 0.5, 0.6, 0.72, 1], labels=list("蓝黄橙红"))

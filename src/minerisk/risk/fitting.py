@@ -57,6 +57,8 @@ def fit_sites(table: Table, columns: Columns, risk: RiskSpec, imputer: Any) -> F
 
     scorer, notices = TopsisScorer(grades=risk.grades or None, cuts=risk.cuts), []
     if standards:
+        file = standards.source.path
+        notices += [Notice("risk.in_file", file=file, found=each) for each in standards.notices]
         ends = {name: standards.rows[name].ends for name in names}
         scorer.set_params(standards=ends, weighting=standards.weights(names, judged).tolist())
         model = SiteModel(None, scorer.fit(np.nan_to_num(values)))

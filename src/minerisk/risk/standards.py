@@ -16,7 +16,7 @@ from minerisk.tables.names import find_column, label_key
 
 HEADERS = ("indicator", "group", "safest", "worst", "safest_above", "between", "weight", "note")
 _REQUIRED = ("indicator", "safest", "worst")
-_REMARKS = ("unit", "单位", "备注")
+_DASHES = "-–—/"
 # A seam's proneness to spontaneous combustion, as Chinese mines class it.
 _PRONENESS = ("不易自燃", "自燃", "容易自燃")
 
@@ -35,6 +35,7 @@ class Standards:
     source: Source
     rows: dict[str, Standard]
     """By indicator, in the file's order."""
+    notices: tuple[str, ...] = ()
 
     @property
     def groups(self) -> dict[str, list[str]]:
@@ -64,6 +65,7 @@ def read_standards(path: str, sites: Table, orders: Mapping[str, Sequence[str]])
     spellings: dict[str, str] = {}
     for number, record in zip(table.row_numbers, records, strict=True):
         typed = {str(header): cell.strip() for header, cell in record.items()}
+        typed |= {header: "" for header, cell in typed.items() if not cell.strip(_DASHES)}
         place = f"{table.source.path}, row {number}"
         if (name := find_column(typed["indicator"], list(sites.frame))) is None:
             raise InputError(
@@ -75,7 +77,7 @@ def read_standards(path: str, sites: Table, orders: Mapping[str, Sequence[str]])
         typed["group"] = spellings.setdefault(label_key(typed["group"]), typed["group"])
         rows[name] = _Row(place, name, typed).standard(sites, orders.get(name))
     _check_weights([row.weight for row in rows.values()], table.source.path)
-    return Standards(table.source, rows)
+    return Standards(table.source, rows, table.notices)
 
 
 def known_order(cells: pd.Series) -> tuple[str, ...]:
@@ -136,7 +138,11 @@ class _Row:
     def value(self, header: str, words: Sequence[str]) -> float:
         if (value := _number(self.typed[header], words)) is not None:
             return value
-        wanted = f"one of {quoted(words)}" if words else "a plain number, in the column's own unit"
+        wanted = (
+            f"one of {quoted(words)}"
+            if words
+            else "a plain number such as 1500 or 2.125, in the column's own unit"
+        )
         raise self.fault(header, f"is not {wanted}")
 
     def weight(self) -> float | None:
@@ -165,10 +171,9 @@ def _number(text: str, words: Sequence[str] = ()) -> float | None:
 def _headers(table: Table) -> dict[str, str]:
     present = list(table.frame)
     found = {name: column for name in HEADERS if (column := find_column(name, present))}
-    # A misspelt header would otherwise drop its weights or its peaks in silence.
-    unknown = [
-        name for name in present if name not in found.values() and not find_column(name, _REMARKS)
-    ]
+    # Remarks may stand beside them, but a misspelt header would drop its numbers in silence.
+    numbers = table.frame.select_dtypes("number").dropna(axis="columns", how="all")
+    unknown = [name for name in numbers if name not in found.values()]
     missing = [name for name in _REQUIRED if name not in found]
     if unknown or missing:
         fault = f"has no column {quoted(missing)}" if missing else f"has a column {quoted(unknown)}"

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from minerisk.notices import Notice
 from minerisk.reports.page import ReportTable
 from minerisk.reports.score.text import causes, only_first, span, value_text
 from minerisk.risk.ahp import CONSISTENCY_LIMIT, as_fraction
@@ -35,10 +36,12 @@ def ranking_table(assessment: Assessment, most: int) -> ReportTable:
 
 def reason_table(assessment: Assessment, most: int) -> ReportTable | None:
     """The sites whose verdict rests on more than their band."""
-    sites = assessment.current
-    sites = sites[sites[["over_limit", "imputed", "out_of_range", "note"]].ne("").any(axis=1)]
+    sites, grades = assessment.current, assessment.scorer.grades_
+    kinds = ("risk.graded", "risk.ranked", "risk.only_relative")
+    plain = sites["reason"].isin([Notice(kind, band=band) for kind in kinds for band in grades])
+    sites = sites[~plain & (sites["verdict"] != "clear")]
     columns = {name.title(): sites[name].head(most) for name in ("site", "verdict", "reason")}
-    title = "Limits, gaps and values off the scale"
+    title = "Limits, gaps and extreme values"
     return _table(columns, title, only_first(len(sites), most)) if len(sites) else None
 
 

@@ -8,6 +8,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from minerisk.risk.standards import HEADERS
+from minerisk.tables.writing import new_workbook
 
 # In a cell formatted as text, a spreadsheet leaves 1/3 as it was typed.
 _TEXT = {"num_format": "@"}
@@ -38,7 +39,7 @@ _LONGEST_SHEET_NAME = 31
 
 def write_standards(path: Path, notes: Mapping[str, str]) -> None:
     """A row for each indicator in `notes`, with its note."""
-    with Workbook(path, _OPTIONS) as book:
+    with new_workbook(path, _OPTIONS) as book:
         sheet = book.add_worksheet("standards")
         label, cell, fill_in = map(book.add_format, (_LABEL, _CELL, _FILL_IN))
         sheet.write_row(0, 0, HEADERS, label)
@@ -57,7 +58,7 @@ def write_standards(path: Path, notes: Mapping[str, str]) -> None:
 
 def write_judgements(path: Path, matrices: Sequence[tuple[str, Sequence[str]]]) -> None:
     """A sheet for each title, with the upper triangle of a matrix of its criteria to fill in."""
-    with Workbook(path, _OPTIONS) as book:
+    with new_workbook(path, _OPTIONS) as book:
         for number, (title, criteria) in enumerate(matrices, 1):
             # The number keeps apart titles that a sheet's name would cut or spell alike.
             name = re.sub(r"[\[\]:*?/\\']", " ", f"{number} {title}")[:_LONGEST_SHEET_NAME]
