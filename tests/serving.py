@@ -11,7 +11,7 @@ from minerisk.tracking.server import mlflow_server, server_environment
 
 
 @contextmanager
-def model_server(store, model_uri):
+def model_server(store, model_uri, cwd=None):
     """A server in this Python environment, to whose `/invocations` rows are posted."""
     arguments = ["models", "serve", "--model-uri", model_uri, "--env-manager", "local"]
     scripts = sysconfig.get_path("scripts")
@@ -25,5 +25,5 @@ def model_server(store, model_uri):
         if not shutil.which("docker", path=scripts):
             folders.insert(0, scripts)
         settings = {"MLFLOW_TRACKING_URI": store.uri, "PATH": os.pathsep.join(folders)}
-        with mlflow_server(arguments, settings=settings) as server:
+        with mlflow_server(arguments, settings=settings, cwd=cwd) as server:
             yield server

@@ -65,7 +65,10 @@ def runs_page(store: Store) -> str:
 
 @contextmanager
 def mlflow_server(
-    arguments: list[str], port: int = 0, settings: Mapping[str, str] | None = None
+    arguments: list[str],
+    port: int = 0,
+    settings: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
 ) -> Iterator[Server]:
     """Runs `mlflow ARGUMENTS` for the length of the block, which starts once the server answers."""
     port = _free_port(port)
@@ -75,9 +78,9 @@ def mlflow_server(
         environment = {**server_environment(), **(settings or {})}
         log = Path(scratch, "server.log")
         with log.open("wb") as sink:
-            # Run elsewhere, so that no file in the user's folder can shadow a Python module.
+            # By default elsewhere, so that no file in the user's folder can shadow a Python module.
             process = subprocess.Popen(
-                command, cwd=scratch, env=environment, stdout=sink, stderr=subprocess.STDOUT
+                command, cwd=cwd or scratch, env=environment, stdout=sink, stderr=subprocess.STDOUT
             )
         server = Server(f"http://{HOST}:{port}", process, log)
         try:
