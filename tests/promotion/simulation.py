@@ -8,6 +8,7 @@ import tempfile
 from collections import Counter
 from contextlib import chdir
 from dataclasses import replace
+from functools import cache
 from hashlib import md5
 from pathlib import Path
 
@@ -101,21 +102,21 @@ DAMAGED = {
 }
 
 
-def overrides_for(table):
-    """Saves the table in the working folder, under a name of its own."""
-    text = table.to_csv(index=False)
-    path = Path(f"{md5(text.encode()).hexdigest()}.csv")
-    path.write_text(text, encoding="utf-8")
-    return ["data=table", f"data.path={path}", "data.target=y", "data.name=mine", "jobs=1", *CHEAP]
+@cache
+def _config(*overrides):
+    own = ["data=table", "data.path=mine.csv", "data.target=y", "jobs=1"]
+    return load_config("train", [*own, *CHEAP, *overrides])
 
 
 def trained(table, *overrides):
-    job = prepare(load_config("train", [*overrides_for(table), *overrides]))
-    found = replace(
-        job, splitter=replace(job.splitter, data=job.data.honest or job.data)
-    ).evaluate()
-    shuffled, rows = job.data.honest is not None, TrainingRows.of(job.data)
-    evaluated = Evaluated(found.final.model, found.held_out, shuffled, rows)
+    """Saves the table in the working folder, under a name of its own, and evaluates it."""
+    text, config = table.to_csv(index=False), _config(*overrides)
+    path = Path(f"{md5(text.encode()).hexdigest()}.csv")
+    path.write_text(text, encoding="utf-8")
+    job = prepare(config | {"data": config["data"] | {"path": str(path)}})
+    found = job.evaluate()
+    held, shuffled = found.honest or found.held_out, found.honest and found.held_out
+    evaluated = Evaluated(found.final.model, held, shuffled, TrainingRows.of(job.data))
     return Entrant(job.config, job.data.source.md5, evaluated)
 
 
@@ -125,7 +126,7 @@ def without_rows(champion):
 
 
 def failures(challenger, champion, **options):
-    checks = own_merit(challenger.evaluated.held, challenger.aim)
+    checks = own_merit(challenger.evaluated.quoted, challenger.aim)
     checks += against_champion(challenger, champion, **options).checks
     return [f"{each.name}: {each.evidence}" for each in checks if each.passed is False]
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.pairs import difference
-from minerisk.promotion.checks import Aim, consistency_check, own_merit
+from minerisk.promotion.checks import Aim, consistency_check, honest_check, own_merit
 from minerisk.promotion.duel import recipe_duel
 from minerisk.promotion.lineage import match_rows
 from tests.evaluation.simulation import DESIGNS, Design, learners
@@ -130,3 +130,9 @@ def test_rows_are_matched_one_to_one_in_any_order_with_duplicates_and_gaps(seed,
     assert sorted(source[:40]) == list(range(40))
     assert (source[40:] == -1).all()
     np.testing.assert_array_equal(then[source[1:40]], now[1:40])
+
+
+def test_noise_seldom_seems_to_have_skill_on_an_honest_split_of_ten_groups():
+    design = Design("balanced_accuracy", 200, repeats=10, groups=10)
+    runs = (next(learners(design, (0.0,), seed)) for seed in range(60))
+    assert sum(honest_check(run, Aim(design.metric)).passed for run in runs) <= 6

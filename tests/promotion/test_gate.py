@@ -9,6 +9,7 @@ import pytest
 
 from minerisk.errors import InputError
 from minerisk.evaluation.losses import Losses
+from minerisk.promotion.checks import honest_check, own_merit
 from minerisk.promotion.gate import against_champion
 from tests.promotion.simulation import (
     DAMAGED,
@@ -156,5 +157,5 @@ def test_shuffling_on_request_does_not_let_noise_in_through_a_leak():
         "data.group=none",
         "data.time=none",
     )
-    assert run.evaluated.shuffled
-    assert "beats baseline" in failures(run, run)[0]
+    assert own_merit(run.evaluated.quoted, run.aim)[0].passed
+    assert not honest_check(run.evaluated.held, run.aim).passed

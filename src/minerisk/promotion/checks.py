@@ -16,6 +16,8 @@ from minerisk.risk.ahp import CONSISTENCY_LIMIT
 
 # How far from chance to perfect a model's labels must get. For two classes it is Youden's index.
 LEAST_INFORMEDNESS = 0.1
+# How likely a run that was told to shuffle must be to have skill on the honest split too.
+HONEST_LEVEL = 0.9
 _FEW = 10
 
 
@@ -68,7 +70,7 @@ def own_merit(
     tried
         How many runs were made on its table, itself included.
     rivals
-        The others among them. They are read only if they can change the outcome.
+        The others among them. Many are read only if they can change the outcome.
 
     Examples
     --------
@@ -79,7 +81,8 @@ def own_merit(
     """
     run = Losses(held, aim.metric)
     found = skills([run], unread=tried - 1)[0]
-    if any(skill.difference.verdict == "a" and not skill.shown for skill in found.values()):
+    in_doubt = any(skill.difference.verdict == "a" and not skill.shown for skill in found.values())
+    if in_doubt or 1 < tried <= MOST_TRIES:
         runs = [run, *rivals]
         found = skills(runs, unread=tried - len(runs))[0]
     checks = [_skill_check(run, name, skill, tried) for name, skill in found.items()]
@@ -91,6 +94,15 @@ def own_merit(
         worse = Notice("gate.worse_than_limits")
         checks.append(_no_worse_than("limits", _hazardous_or_not(held), aim, worse))
     return checks
+
+
+def honest_check(honest: HeldOut, aim: Aim) -> Check:
+    """The user may know that the order means nothing, but a leak must not be all of the skill."""
+    ours, theirs = (Losses(held, aim.metric) for held in (honest, honest.reference("baseline")))
+    found = difference(ours, theirs)
+    chance = 1 - found.p_value / 2 if found.dm.statistic < 0 else found.p_value / 2
+    finding = likely_better(ours, theirs, chance, HONEST_LEVEL)
+    return check("honest", chance >= HONEST_LEVEL, finding, Notice("gate.honest_split"))
 
 
 def labels_check(held: HeldOut) -> Check:
@@ -124,6 +136,11 @@ def side_by_side(ours: Losses, theirs: Losses) -> dict[str, str]:
     else:
         metric = describe(ours.metric).label
     return {"metric": metric, "score": number(ours.score), "other": number(theirs.score)}
+
+
+def likely_better(ours: Losses, theirs: Losses, chance: float, needed: float) -> Notice:
+    facts = side_by_side(ours, theirs)
+    return Notice("gate.likely_better", **facts, chance=chance, needed=100 * needed)
 
 
 def error_rates(held: HeldOut) -> tuple[float, float]:

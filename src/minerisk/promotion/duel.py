@@ -9,12 +9,12 @@ from scipy.special import stdtr
 from minerisk.arrays import Floats, Ints
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.losses import Losses
-from minerisk.evaluation.pairs import ALPHA, Difference, difference
+from minerisk.evaluation.pairs import ALPHA, difference
 from minerisk.evaluation.phrases import number, p_phrase
 from minerisk.evaluation.significance import mean_difference
 from minerisk.evaluation.training_rows import TrainingRows
 from minerisk.notices import Notice
-from minerisk.promotion.checks import Aim, Check, check, error_rates, side_by_side
+from minerisk.promotion.checks import Aim, Check, check, error_rates, likely_better
 
 NOT_WORSE = 0.05
 """The least chance of being better for a model that need only be as good."""
@@ -54,7 +54,7 @@ def recipe_duel(
     needed, chance = level or NOT_WORSE, found.chance_a_is_better
     # Identical runs stand at exactly one half, which must not pass for better at any level.
     passed = chance >= needed and (level is None or chance > 0.5)
-    findings = _likely(ours, theirs, found, needed), Notice(kind, p=p_phrase(found.p_value))
+    findings = likely_better(ours, theirs, chance, needed), Notice(kind, p=p_phrase(found.p_value))
     checks = [check("level" if level is None else "duel", passed, *findings)]
     if aim.losses(champion).metric != metric:
         needed = NOT_WORSE if level is None else 1 - level
@@ -107,13 +107,9 @@ def stored_duel(
 
 def _no_worse(name: str, ours: Losses, theirs: Losses, needed: float) -> tuple[Check, bool]:
     found = difference(ours, theirs)
-    findings = _likely(ours, theirs, found, needed), *_rates(ours.held, theirs.held)
-    return check(name, found.chance_a_is_better >= needed, *findings), found.verdict == "a"
-
-
-def _likely(ours: Losses, theirs: Losses, found: Difference, needed: float) -> Notice:
-    facts = side_by_side(ours, theirs)
-    return Notice("gate.likely_better", **facts, chance=found.chance_a_is_better, needed=needed)
+    chance = found.chance_a_is_better
+    findings = likely_better(ours, theirs, chance, needed), *_rates(ours.held, theirs.held)
+    return check(name, chance >= needed, *findings), found.verdict == "a"
 
 
 def _rates(ours: HeldOut, theirs: HeldOut) -> list[Notice]:

@@ -29,10 +29,14 @@ class Evaluated:
     model: "HazardModel"
     held: HeldOut
     """On the honest split, even if the run was told to shuffle."""
-    shuffled: bool = False
-    """Whether it was."""
+    shuffled: HeldOut | None = None
+    """If it was, the entries that its quoted scores come from."""
     rows: TrainingRows | None = None
     """None for a run from before these were kept."""
+
+    @property
+    def quoted(self) -> HeldOut:
+        return self.shuffled or self.held
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,8 @@ class Entrant:
         held, rows = HeldOut.from_bytes(files.get(_HONEST, files[_HELD])), None
         if training_rows.FILE in files:
             rows = TrainingRows.from_bytes(files[training_rows.FILE])
-        return cls(config, md5, Evaluated(model, held, _HONEST in files, rows))
+        shuffled = HeldOut.from_bytes(files[_HELD]) if _HONEST in files else None
+        return cls(config, md5, Evaluated(model, held, shuffled, rows))
 
 
 def evidence(store: Store, run: RunInfo) -> dict[str, bytes]:
@@ -70,13 +75,6 @@ def evidence(store: Store, run: RunInfo) -> dict[str, bytes]:
         with suppress(InputError):
             files[name] = store.read_artifact(run, name)
     return files
-
-
-def honest_held_out(store: Store, run: RunInfo) -> HeldOut:
-    try:
-        return HeldOut.from_bytes(store.read_artifact(run, _HONEST))
-    except InputError:
-        return HeldOut.from_bytes(store.read_artifact(run, _HELD))
 
 
 def registered(store: Store, reference: str, run_id: str | None) -> Entrant:

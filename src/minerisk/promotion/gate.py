@@ -47,7 +47,7 @@ def against_champion(
     if new is None or old is None:
         return Duel([check("duel", None, Notice("gate.no_held_out"))])
     # A champion that alarms on every row must not shut out every sound model.
-    sound = not old.held.levels or labels_check(old.held).passed
+    sound = not old.held.levels or labels_check(old.quoted).passed
     aim = champion.aim if sound else challenger.aim
     dropped = _unused(new, old.model.schema.columns)
     left_out = _left_out(challenger, old, dropped, without)

@@ -10,9 +10,9 @@ from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model
 from minerisk.promotion import checks
 from minerisk.promotion.checks import Check, check
-from minerisk.promotion.entrant import Entrant, honest_held_out
+from minerisk.promotion.entrant import Entrant
 from minerisk.tables.names import name_key
-from minerisk.tracking import RunInfo, Store
+from minerisk.tracking import RunInfo, Store, run_sets
 
 
 def merit_checks(store: Store, run: RunInfo, entrant: Entrant) -> list[Check]:
@@ -22,13 +22,11 @@ def merit_checks(store: Store, run: RunInfo, entrant: Entrant) -> list[Check]:
     if not is_scored(run):
         unscored = Notice("gate.unscored", metric=describe(entrant.aim.metric).label)
         return [check("baseline", False, unscored)]
-    rivals = _other_tries(store, run)
-    first, *others = checks.own_merit(
-        entrant.evaluated.held, entrant.aim, 1 + len(rivals), _losses(store, rivals)
-    )
-    if entrant.evaluated.shuffled:
-        first = first.adding(Notice("gate.honest_split"))
-    return [first, *others]
+    rivals, evaluated = _other_tries(store, run), entrant.evaluated
+    found = checks.own_merit(evaluated.quoted, entrant.aim, 1 + len(rivals), _losses(store, rivals))
+    if evaluated.shuffled:
+        found.append(checks.honest_check(evaluated.held, entrant.aim))
+    return found
 
 
 def load_and_predict(store: Store, reference: str) -> tuple[Model | None, Check]:
@@ -71,4 +69,4 @@ def _other_tries(store: Store, run: RunInfo) -> list[RunInfo]:
 def _losses(store: Store, runs: Sequence[RunInfo]) -> Iterator[Losses]:
     for run in filter(is_scored, runs):
         with suppress(InputError):
-            yield Losses(honest_held_out(store, run), run.params["metric"])
+            yield Losses(run_sets.held_out(store, run), run.params["metric"])
