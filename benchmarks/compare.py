@@ -101,6 +101,7 @@ def log_sweep(store: Store) -> tuple[str, str]:
                 tempfile.TemporaryDirectory() as files,
             ):
                 Path(files, "held_out.npz").write_bytes(member.to_bytes())
+                Path(files, "config.yaml").write_bytes(store.read_artifact(real, "config.yaml"))
                 run.log_folder(Path(files))
                 run.log_metrics(real.metrics | scores(member))
                 run.log_model(model)

@@ -11,9 +11,8 @@ from minerisk.api.jobs import RECIPE_KEYS, Job, prepare
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.evaluation.held_out import HeldOut
-from minerisk.evaluation.nested import _honest_splits
+from minerisk.evaluation.nested import honest_splits
 from minerisk.evaluation.training_rows import TrainingRows
-from minerisk.keys import checked
 from minerisk.promotion.entrant import Entrant
 from minerisk.recipes.model import HazardModel
 from minerisk.tables import DataSpec, encode, load_table
@@ -32,12 +31,12 @@ def job_of(challenger: Entrant) -> Job:
             f"{job.data.source.path} has changed since this run read it. Train again, or restore "
             f"the file whose MD5 is {challenger.data_md5}."
         )
-    return replace(job, splitter=_honest_splits(job.splitter)[0])
+    return replace(job, splitter=honest_splits(job.splitter)[0])
 
 
 def read_as(model: HazardModel, job: Job) -> tuple[pd.DataFrame, TrainingRows]:
     """The job's table, and its labelled rows, as the model reads them. A lost column is gaps."""
-    table = load_table(checked(DataSpec, job.config["data"], "data"))
+    table = load_table(DataSpec(**job.config["data"]))
     frame = pd.DataFrame(np.nan, table.frame.index, list(model.inputs))
     for name in model.inputs:
         if column := find_column(name, list(table.frame)):
