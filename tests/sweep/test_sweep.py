@@ -144,5 +144,17 @@ def test_no_job_replaces_another_jobs_input(workspace, capsys):
     assert [path for path in Path().rglob("*") if path.is_file()] == [table]
 
 
+def test_a_users_module_reaches_joblibs_workers_and_its_edit_is_noticed(swept):
+    Path("conf", "imputer").mkdir(parents=True)
+    Path("conf", "imputer", "own.yaml").write_text("_target_: swept_parts.Imputer")
+    source = "from sklearn.impute import SimpleImputer\nclass Imputer(SimpleImputer): pass\n"
+    words = [*SWEEP, "imputer=own", "features=all", "hydra/launcher=joblib", "jobs=2"]
+    for edit, runs in (("", 3), ("", 3), ("# edited", 4)):
+        Path("swept_parts.py").write_text(source + edit)
+        assert main([*words, "output=out"]) == 0
+        assert len(trained()) == runs
+    assert predictions("out")["run"] == predictions("first")["features=all"]
+
+
 def test_a_kill_of_train_sweep_and_promote_loses_nothing(workspace):
     faults.kill_and_rerun(workspace, kills=3, parallel=False)
