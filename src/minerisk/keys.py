@@ -56,16 +56,14 @@ def at_least(least: int) -> Rule:
 
 Count = Annotated[int, at_least(1)]
 Seed = Annotated[int, at_least(0)]
-Cores = Annotated[
-    Count | Annotated[int, Rule("negative", strict=True, lt=0)],
-    Rule("a number of cores, or -1 for all"),
-]
+# Zero, the one whole number that joblib refuses, is made None so that it fails.
+Cores = Annotated[int, Rule("a number of cores, or -1 for all", lambda n: n or None, strict=True)]
 Positive = Annotated[float, Rule("a number above 0", strict=True, gt=0, allow_inf_nan=False)]
 Share = Annotated[float, Rule("a share above 0 and below 1", strict=True, gt=0, lt=1)]
 Switch = Annotated[bool, Rule("true or false", strict=True)]
 
 
-def checked(kind: type[Section] | Any, values: object, key: str = "") -> Section:
+def checked(kind: type[Section], values: object, key: str = "") -> Section:
     """Validate a section of the config.
 
     Parameters

@@ -5,11 +5,9 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import fields
 from functools import lru_cache
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException
@@ -26,8 +24,6 @@ from minerisk.workspace import find_workspace
 
 Config = dict[str, Any]
 """A resolved config as plain data. `choices` holds the option chosen in each group."""
-
-Section = TypeVar("Section")
 
 # Hydra's parser and its plugins are shared by the whole process.
 _COMPOSING = threading.Lock()
@@ -114,34 +110,6 @@ def _without_hydra(cfg: DictConfig) -> DictConfig:
     with open_dict(cfg):
         cfg.pop("hydra", None)
     return cfg
-
-
-def section(kind: type[Section], values: Mapping[str, Any], key: str) -> Section:
-    """A config section as the dataclass `kind`, so that no key goes unread."""
-    known = [field.name for field in fields(cast(Any, kind))]
-    check_keys(values, known, key)
-    return kind(**values)
-
-
-def check_keys(values: Mapping[str, Any], known: Sequence[str], key: str = "") -> None:
-    require_section(values, key)
-    for name in values:
-        if name not in known:
-            raise InputError(unknown_key(f"{key}.{name}".lstrip("."), known))
-
-
-def require_section(values: object, key: str) -> None:
-    if not isinstance(values, Mapping):
-        raise InputError(holds_keys(key))
-
-
-def output_folder(config: Config) -> Path:
-    folder = Path(str(config["output"])).expanduser()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"output: cannot make the folder {folder}: {error.strerror}.") from None
-    return folder
 
 
 @contextmanager

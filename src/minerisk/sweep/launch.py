@@ -27,9 +27,9 @@ class Launcher:
     def __init__(self, context: HydraContext, first: DictConfig, *, studies: bool = False) -> None:
         self._context, self._first, self.folder = context, first, sweep_folder(first)
         self._kind = first.hydra.launcher._target_.rpartition(".")[2]
-        self._batch_size: int | None = checked(
-            Count | None, first.hydra.sweeper.max_batch_size, "hydra.sweeper.max_batch_size"
-        )
+        self._batch_size = first.hydra.sweeper.max_batch_size
+        if self._batch_size is not None:
+            checked(Count, self._batch_size, "hydra.sweeper.max_batch_size")
         if self._kind == _JOBLIB:
             checked(Cores, first.hydra.launcher.n_jobs, "hydra.launcher.n_jobs")
         if self._kind == _SLURM:

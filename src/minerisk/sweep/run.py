@@ -22,6 +22,7 @@ from minerisk.tracking import ActiveRun, RunInfo, Store
 from minerisk.tracking.outputs import input_files, run_output
 from minerisk.workflows.compare import FILES as COMPARISON_FILES
 from minerisk.workflows.compare import Comparison, compare
+from minerisk.workflows.train import FILES as RUN_FILES
 
 logger = logging.getLogger(__name__)
 
@@ -29,14 +30,6 @@ Listener = Callable[[Outcome, int], None]
 """Told of each job as it ends, and of how many jobs there are."""
 
 _POLL_SECONDS = 0.5
-RUN_FILES = (
-    "report.html",
-    "predictions.csv",
-    "features.csv",
-    "convergence.csv",
-    "held_out.npz",
-    "error.txt",
-)
 
 
 class _EveryJobFailedError(Exception):
