@@ -66,5 +66,17 @@ def test_a_first_row_of_words_is_not_taken_for_units(saved, cell):
     assert read_table(saved(text), used=()).cells["CO"].tolist() == [cell, "4", "7", "9"]
 
 
+def test_a_blank_row_below_it_does_not_make_a_first_row_of_words_units(saved):
+    text = "face,CO\nEast,low\n\nEast,4\nWest,7\nWest,9\n"
+    assert len(read_table(saved(text), used=()).frame) == 4
+
+
+@pytest.mark.parametrize("title", ["", "Limits of face 405\n"])
+def test_every_row_under_a_known_heading_is_data(saved, title):
+    path = saved(title + "Indicator,at_or_above\n破坏类型,Ⅳ\nK1,0.5\nS,6\n")
+    table = read_table(path, heading="indicator", used=())
+    assert table.cells["Indicator"].tolist() == ["破坏类型", "K1", "S"]
+
+
 def test_a_header_with_a_tag_is_no_web_page(saved):
     assert list(read_table(saved("<b>x</b>,y\n1,2\n3,4\n")).frame) == ["<b>x</b>", "y"]

@@ -75,6 +75,7 @@ def read_table(
     encoding: str | None = None,
     header_row: int | str | None = None,
     decimal: str | None = None,
+    heading: str | None = None,
     **typing: Any,
 ) -> Table:
     """Read a CSV, TSV, Excel or Parquet file.
@@ -83,12 +84,13 @@ def read_table(
     ----------
     path, sheet, encoding, header_row, decimal
         As the `data.*` keys of those names. Each is found from the file unless it is given.
+    heading : str, optional
+        A known column's name. Its row is the header, and no row under it is taken for units.
     **typing
         `text`, `numeric`, `used`, `unused`, `bad_cells` and `keep_codes`: see `table_of`.
     """
-    return type_table(
-        read_layout(path, sheet, encoding, header_row, decimal), decimal=decimal, **typing
-    )
+    layout = read_layout(path, sheet, encoding, header_row, decimal, heading)
+    return type_table(layout, decimal=decimal, **typing)
 
 
 def read_layout(
@@ -97,10 +99,12 @@ def read_layout(
     encoding: str | None = None,
     header_row: int | str | None = None,
     decimal: str | None = None,
+    heading: str | None = None,
 ) -> Layout:
     """The first half of `read_table`: named columns of cells, which `type_table` then reads."""
     check_reading_options(header_row, decimal, "error")
-    return lay_out(open_sheet(path, sheet, encoding, _MARKS.get(decimal or "")), header_row)
+    opened = open_sheet(path, sheet, encoding, _MARKS.get(decimal or ""))
+    return lay_out(opened, header_row, heading)
 
 
 def table_of(frame: pd.DataFrame, **typing: Any) -> Table:

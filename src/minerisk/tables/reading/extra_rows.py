@@ -14,8 +14,8 @@ from minerisk.tables.names import label_key, tidy
 
 _SUBTOTALS = ("小计", "合计", "总计", "Subtotal", "Total", "TOTAL", "total")
 _SUMMARY = re.compile(
-    r"((grand|sub)?totals?|sum|mean|average|avg|median|max(imum)?|min(imum)?|std(ev)?|s\.?d|standarddeviation|count"
-    r"|[合总小]计|平均值?|均值|最[大小]值|标准差):?"
+    r"((grand|sub)?totals?|sum|mean|average|avg|median|max(imum)?|min(imum)?|count"
+    r"|std(ev)?|s\.?d|standarddeviation|[合总小]计|平均值?|均值|最[大小]值|标准差):?"
 )
 _NOTE = re.compile(
     r"^(```|\*|#\s|notes?\b|source\b|备?注|说明)|\D[:：]|(\S+\s+){3}|[，。]", re.IGNORECASE
@@ -94,9 +94,7 @@ def _foot(columns: list[pa.Array], keep: Bools) -> Bools:
             break
         holder = columns[row.index(filled[0])]
         summary = _SUMMARY.fullmatch(label_key(filled[0])) and _occurs_once(holder, index)
-        note = (
-            all(_NOTE.search(cell) for cell in filled[:1]) and len(filled) < len(columns) / 2 + 0.5
-        )
+        note = _NOTE.search(filled[0]) and 2 * len(filled) <= len(columns)
         if not (summary or (note and not any(map(is_measurement, filled)))):
             break
         foot[index] = True

@@ -9,7 +9,7 @@ from minerisk.errors import InputError
 from minerisk.tables.cells.dates import DATE
 from minerisk.tables.cells.notation import NOT_DETECTED, UNITS, is_measurement
 from minerisk.tables.cells.text import cell_text, is_gap
-from minerisk.tables.names import option, tidy
+from minerisk.tables.names import name_key, option, tidy
 from minerisk.tables.reading.sheet import TOP_ROWS, Sheet
 
 _TYPES = (
@@ -30,7 +30,7 @@ class Header:
     """The data start below this row, which may hold units."""
 
 
-def find_header(sheet: Sheet, header_row: int | str | None) -> Header:
+def find_header(sheet: Sheet, header_row: int | str | None, heading: str | None) -> Header:
     path = sheet.source.label
     if sheet.names is not None:
         return Header(list(map(tidy, sheet.names)), 1, 1)
@@ -38,6 +38,9 @@ def find_header(sheet: Sheet, header_row: int | str | None) -> Header:
     top = [[tidy(cell_text(cell)) for cell in row] for row in rows]
     if not any(map(any, top)):
         raise InputError(f"{path} is empty.")
+    for number, row in enumerate(top if heading else [], 1):
+        if name_key(heading) in map(name_key, row):
+            return Header(row, number, number)
     if isinstance(header_row, str):
         return _lettered(top)
     if header_row is not None and not any(map(any, top[header_row - 1 : header_row])):
@@ -57,7 +60,7 @@ def find_header(sheet: Sheet, header_row: int | str | None) -> Header:
         for j, cell in enumerate(row)
         if j not in numeric and not is_gap(cell)
     }
-    while worded[-2:] == [start - 2, start - 1] and labels & set(enumerate(top[start - 1])):
+    while worded and worded[-1] - 1 in worded and labels & set(enumerate(top[worded[-1]])):
         start = worded.pop()
     if header_row is not None:
         index, names = header_row - 1, top[header_row - 1]

@@ -28,8 +28,8 @@ class Layout:
     """Why the table can be looked at, but not used."""
 
 
-def lay_out(sheet: Sheet, header_row: int | str | None) -> Layout:
-    header = find_header(sheet, header_row)
+def lay_out(sheet: Sheet, header_row: int | str | None, heading: str | None) -> Layout:
+    header = find_header(sheet, header_row, heading)
     body = sheet.body(0 if sheet.names else header.last_row)
     count = len(body.columns[0]) if body.columns else 0
     blank = pa.nulls(count, pa.string())
