@@ -97,6 +97,22 @@ class Dataset:
         """Rows that share a code are one piece of evidence, and stay on one side of a split."""
         return self.twins if self.groups is None else self.groups
 
+    def latest_known(self, train: Ints, test: Ints) -> Floats | None:
+        """For each test row, the target that a forecast could simply repeat, or NaN.
+
+        In an order that was found, and not declared, that is the nearest training row's: nothing
+        else is sure to be known. Shuffled rows and groups have none.
+        """
+        if self.persistence is not None:
+            return self.persistence[test]
+        if self.times is not None:
+            return np.full(len(test), self.y[train[-1]], float)
+        if self.places is None:
+            return None
+        train = train[np.argsort(self.places[train])]
+        midpoints = (self.places[train][1:] + self.places[train][:-1]) / 2
+        return self.y[train[np.searchsorted(midpoints, self.places[test])]].astype(float)
+
     def noting(self, *notices: str) -> Self:
         return replace(self, notices=self.notices + notices)
 

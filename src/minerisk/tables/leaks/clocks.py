@@ -6,9 +6,8 @@ import numpy as np
 
 from minerisk.arrays import Floats, Ints
 from minerisk.tables.leaks.column import Column, within_groups
-from minerisk.tables.leaks.sorting import is_sorted, one_way_steps
+from minerisk.tables.leaks.sorting import is_sorted, one_way_steps, runs_one_way
 from minerisk.tables.leaks.vocabulary import (
-    has_unit,
     names_chainage,
     names_rising_hazard,
     names_running_total,
@@ -42,14 +41,15 @@ def is_clock(column: Column, target: Column, dates: Floats | None, sites: Sequen
 
 
 def _is_serial(column: Column, target: Column) -> bool:
-    """Whether it numbers the rows of a file that is sorted by class, and so tells the class.
-
-    Whole numbers that grow at any pace are taken to, unless some repeat or the header has a unit.
-    """
-    if not (target.labels and column.is_whole) or column.counts.max() > 1 or has_unit(column.name):
+    """Whether it numbers the rows, at any pace, of a file that is sorted by class."""
+    if not (target.labels and column.is_whole and column.counts.max() == 1):
         return False
-    rows, together = np.arange(len(column.values)), np.zeros(len(column.values), np.intp)
-    return one_way_steps(column, rows, together) is not None and is_sorted(target, rows, together)
+    # Serial numbers start from next to nothing, or from a long prefix such as the year.
+    lowest, span = np.nanmin(column.values), np.ptp(column.values[column.filled])
+    rows = np.arange(len(column.values))
+    if span / 5 < lowest < 20 * span:
+        return False
+    return runs_one_way(column) and is_sorted(target, rows, np.zeros_like(rows))
 
 
 def _are_steady(steps: Floats) -> bool:

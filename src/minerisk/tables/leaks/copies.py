@@ -6,11 +6,13 @@ small to hold such a pair by chance.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import ceil
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.tables.checks import describe_twins, find_twins
@@ -18,9 +20,10 @@ from minerisk.tables.dataset import Dataset
 from minerisk.tables.leaks.column import Column, side_by_side
 
 _FEWEST_ROWS = 20
-_FALSE_DISCOVERY_RATE = 0.01
 _MOST_COLUMNS = 20
 _SEARCHED_COLUMNS = 5
+_MOST_DIFFERENT = 0.4
+"""The share of a copy's cells that may be in another unit, or mistyped."""
 _MOST_COPIES = 10
 """More rows than this that run into each other are a slow series or a crowd, not one record."""
 
@@ -67,31 +70,76 @@ def with_twins(data: Dataset, indicators: Sequence[Column], row_numbers: Ints) -
 
 def near_copies(measurements: Sequence[Column], rows: int) -> Ints:
     """Pairs × 2: the rows that are one record."""
-    from scipy.special import comb
-
     columns = sorted(measurements, key=_tie_rate)[:_MOST_COLUMNS]
     if len(columns) < 2:
         return np.empty((0, 2), np.intp)
+    margins = [_Margins.of(column) for column in columns]
     pairs = _close_pairs(columns[:_SEARCHED_COLUMNS])
-    agree, chance = map(np.array, zip(*(_compare(each, pairs) for each in columns), strict=True))
-    compared = np.array([column.filled[pairs].all(axis=1) for column in columns])
-    n_compared, n_different = compared.sum(axis=0), (compared & ~agree).sum(axis=0)
+    different = sum(each.differ(pairs).astype(np.int8) for each in margins)
+    pairs = pairs[different <= _MOST_DIFFERENT * len(columns)]
+    p_values = _p_values(columns, margins, pairs)
 
-    # Cases from one site or one experiment share their commoner values and differ in the rest.
-    common = (n_different > 0) & (chance > max(0.03, 2 / rows))
-    chance = np.minimum(chance / _own_spread(columns)[:, None], 1)
-    p_values = np.where(agree & ~common, chance, 1).prod(axis=0) * comb(n_compared, n_different)
-    p_values[n_different > 0.4 * n_compared] = 1
-
-    # Benjamini and Hochberg's procedure, over all the pairs that the table has.
+    # Benjamini and Hochberg's control of the false discovery rate, over all the pairs that the table has.
     ascending = np.argsort(p_values, kind="stable")
     expected_by_chance = p_values[ascending] * rows * (rows - 1) / 2
-    passing = np.flatnonzero(
-        expected_by_chance <= _FALSE_DISCOVERY_RATE * np.arange(1, len(pairs) + 1)
-    )
-    pairs = pairs[ascending[: passing.max(initial=-1) + 1]]
+    found = np.arange(1, len(pairs) + 1)
+    # Once much of a table is shown to be copied, a pair wrongly kept together costs nothing.
+    tolerated = found * np.where(found >= max(8, rows / 3), 0.1, 0.01)
+    last = np.flatnonzero(expected_by_chance <= tolerated).max(initial=-1)
+    pairs = pairs[ascending[: last + 1]]
     records = _linked(pairs, rows)
     return pairs[np.bincount(records)[records[pairs[:, 0]]] <= _MOST_COPIES]
+
+
+@dataclass(frozen=True)
+class _Margins:
+    """How far each cell of a column may lie from its copy."""
+
+    values: Floats
+    spread: float
+    rounding: Floats
+    drift: Floats
+    """A value that went to another unit and back is off by more than its last digit."""
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        known = column.values[column.filled]
+        spread = float(np.ptp(np.quantile(known, [0.1, 0.9])) or np.ptp(known))
+        rounding = np.maximum(_last_digit(column.values, spread) / 2, spread / 400) * 1.001
+        return cls(column.values, spread, rounding, np.maximum(rounding, spread / 80))
+
+    def differ(self, pairs: Ints) -> Bools:
+        """A gap differs from nothing."""
+        first, second = pairs.T
+        distance = np.abs(self.values[first] - self.values[second])
+        return distance > np.maximum(self.drift[first], self.drift[second])
+
+    def chance(self, pairs: Ints) -> Floats:
+        """That two cells agree as well as these do: the share of other rows within the margin."""
+        first, second = pairs.T
+        coarser = np.where(self.rounding[first] >= self.rounding[second], first, second)
+        rounded = np.abs(self.values[first] - self.values[second]) <= self.rounding[coarser]
+        margin = np.where(rounded, self.rounding[coarser], self.drift[coarser])
+        ranked, centre = np.sort(self.values[~np.isnan(self.values)]), self.values[coarser]
+        below, up_to = np.searchsorted(ranked, [centre - margin, centre + margin])
+        share = np.maximum((up_to - below - 2) / len(ranked), 1.6 * margin / self.spread)
+        # The wider margin is a second try.
+        return np.where(rounded, share, 1.5 * share)
+
+
+def _p_values(columns: Sequence[Column], margins: Sequence[_Margins], pairs: Ints) -> Floats:
+    from scipy.special import comb
+
+    compared = np.array([column.filled[pairs].all(axis=1) for column in columns])
+    differ = np.array([each.differ(pairs) for each in margins])
+    chance = np.array([each.chance(pairs) for each in margins])
+    n_compared, n_different = compared.sum(axis=0), differ.sum(axis=0)
+    # Cases from one site or one experiment share their commoner values and differ in the rest.
+    common = (n_different > 0) & (chance > max(0.03, 3 / len(columns[0].values)))
+    chance = np.minimum(chance / _own_spread(columns)[:, None], 1)
+    together = np.where(compared & ~differ & ~common, chance, 1).prod(axis=0)
+    allowed = n_different <= _MOST_DIFFERENT * n_compared
+    return np.where(allowed, together * comb(n_compared, n_different), 1)
 
 
 def _linked(pairs: Ints, rows: int) -> Ints:
@@ -119,25 +167,13 @@ def _close_pairs(columns: Sequence[Column]) -> Ints:
     for subset in combinations(range(len(columns)), ceil(0.6 * len(columns))):
         # A tree is slow on piles of equal points, which a little noise spreads out.
         points = ranks[:, subset] + np.random.default_rng(0).random((len(rows), 1)) * 1e-6
-        nearest = KDTree(points, balanced_tree=False).query(points, k=3)[1]
-        found.append(np.minimum(nearest.T, rows) * len(rows) + np.maximum(nearest.T, rows))
-    pairs = np.column_stack(np.divmod(np.unique(found), len(rows)))
+        tree = KDTree(points, balanced_tree=False)
+        # Asking in the tree's own order keeps its nodes in the processor's cache.
+        asked = tree.indices
+        nearest = tree.query(points[asked], k=3)[1].T
+        found.append(np.minimum(nearest, asked) * len(rows) + np.maximum(nearest, asked))
+    pairs = np.column_stack(np.divmod(pd.unique(np.ravel(found)), len(rows)))
     return pairs[pairs[:, 0] != pairs[:, 1]]
-
-
-def _compare(column: Column, pairs: Ints) -> tuple[Bools, Floats]:
-    """Whether each pair's cells are equal up to rounding, and the chance that any two would be."""
-    values, ranked = column.values, np.sort(column.values[column.filled])
-    spread = np.ptp(np.quantile(ranked, [0.1, 0.9])) or np.ptp(ranked)
-    margin = np.maximum(_last_digit(values, spread) / 2, spread / 400) * 1.001
-    # Each cell's own chance: the share of the other rows that lie within its margin.
-    close = np.searchsorted(ranked, values + margin, "right") - np.searchsorted(
-        ranked, values - margin
-    )
-    chance = np.maximum((close - 2) / len(ranked), 1.6 * margin / spread)
-    first, second = pairs.T
-    coarser = np.where(margin[first] >= margin[second], first, second)
-    return np.abs(values[first] - values[second]) <= margin[coarser], chance[coarser]
 
 
 def _last_digit(values: Floats, spread: float) -> Floats:

@@ -29,6 +29,11 @@ def giveaway(column: Column, target: Column) -> str | None:
         return None
     if column.filled.sum() >= _FEWEST_ROWS and (cause := _recoding(column, target)):
         return cause
+    # Among remarks, a blank says something too.
+    if column.labels and target.labels and not column.filled.all():
+        with_blank = Column(column.name, column.codes + 1.0, ["", *column.labels])
+        if _recoding(with_blank, target):
+            return "recode"
     return "after_event" if _follows_the_event(column, target) else None
 
 

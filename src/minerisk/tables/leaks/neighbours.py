@@ -48,7 +48,7 @@ def resemble_neighbours(
 def _is_sort_key(column: Column, target: Column, order: Ints, groups: Ints) -> bool:
     """Whether the rows are sorted by the column: all of them, or those of each class or group."""
     codes = column.codes[order]
-    if np.count_nonzero(np.diff(codes[codes >= 0])) < len(column.counts):
+    if np.count_nonzero(np.diff(codes[codes >= 0])) < len(column.counts) <= len(order) / 2:
         # Every value fills one stretch. A rare flag does that by chance.
         return bool(column.counts.max() < 0.9 * len(order))
     if column.labels:

@@ -23,6 +23,13 @@ def one_way_steps(column: Column, times: Floats | Ints, groups: Ints) -> Floats 
     return None
 
 
+def runs_one_way(column: Column) -> bool:
+    """Whether the column only rises, or only falls, down the whole file."""
+    rows = np.arange(len(column.values))
+    one_way = one_way_steps(column, rows, np.zeros_like(rows)) is not None
+    return one_way and bool(abs(np.corrcoef(column.ranks, rows)[0, 1]) > 0.8)
+
+
 def is_sorted(target: Column, order: Ints, groups: Ints) -> bool:
     """Whether each group is sorted by the target, but for rows that were added at the end."""
     order = order[np.argsort(groups[order], kind="stable")]

@@ -12,6 +12,7 @@ from minerisk.tables.leaks.column import Column
 from minerisk.tables.leaks.neighbours import resemble_neighbours
 from minerisk.tables.leaks.screening import Screening
 from minerisk.tables.leaks.sites import can_hold_out
+from minerisk.tables.leaks.sorting import runs_one_way
 
 FEWEST_ROWS = 20
 _TESTED_SHARE = 0.3
@@ -38,8 +39,16 @@ def with_split(data: Dataset, found: Screening, may_group: bool, may_order: bool
     may_group, may_order : bool
         False under `data.group=none` and `data.time=none`. What those switch off is `honest`.
     """
-    if len(data.y) < FEWEST_ROWS:
-        return data
+    distinct_rows = len(data.y) if data.twins is None else data.twins.max() + 1
+    if distinct_rows < FEWEST_ROWS:
+        return data.noting(
+            *(
+                Notice("columns.too_few_rows", column=name)
+                for name, cause in data.left_out.items()
+                if cause == "group"
+            )
+        )
+    data = data.noting(*_sort_keys(data, found))
     groups = data.groups if found.held_out is None else found.held_out.groups
     order = next(
         _telling_orders(found, np.zeros_like(data.rows) if groups is None else groups), None
@@ -58,6 +67,13 @@ def with_split(data: Dataset, found: Screening, may_group: bool, may_order: bool
         split=Notice(f"columns.{honest.split}", group=honest.group_column, time=honest.time_column),
     )
     return replace(chosen, honest=honest).noting(overruled)
+
+
+def _sort_keys(data: Dataset, found: Screening) -> Iterator[Notice]:
+    """An indicator that the file is sorted by cannot be told from a chainage of uneven pace."""
+    for column in found.indicators:
+        if column.name in data.schema.columns and not column.labels and runs_one_way(column):
+            yield Notice("columns.sort_key", column=column.name)
 
 
 def _by_sites(data: Dataset, found: Screening) -> Dataset:
@@ -131,7 +147,8 @@ def _block_count(signal: Floats) -> int:
 def _can_test_later_rows(data: Dataset) -> bool:
     """Whether the past has enough to learn from, and the latest rows enough to be scored."""
     assert data.times is not None
-    first = int(np.searchsorted(data.times, data.times[int(len(data.y) * (1 - _TESTED_SHARE))]))
+    tested = int(round(_TESTED_SHARE * len(data.y), 9))
+    first = int(np.searchsorted(data.times, data.times[-tested]))
     if first < len(data.y) / 2 or len(np.unique(data.times[:first])) < 4:
         return False
     # The inner folds learn from only a part of the past.

@@ -70,10 +70,6 @@ def names_rising_hazard(name: str) -> bool:
     return names_index_gas(name) or bool(_HEAT_OR_DEPTH.search(_words(name)))
 
 
-def has_unit(name: str) -> bool:
-    return bool(re.search(r"[(（\[/%]|[ _](mm?|cm|ft|[kmg]?pa|kg|t)$", name.casefold()))
-
-
 def _words(name: str) -> str:
     """In lower case, with one space between words however they were joined."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
