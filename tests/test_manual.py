@@ -38,17 +38,17 @@ def test_the_walk_through_works(workspace, monkeypatch):
         "测点"
     )
     assert sites["prediction"].tolist()[:3] == ["低", "中", "高"]
+    assert sites["verdict"].tolist()[:3] == ["clear", "alarm", "alarm"]
     assert sites["out_of_range"]["053"] == "瓦斯含量(m³/t)"
     assert sites["prediction_set"]["054"] == "低; 中; 高"
     assert Path("as_it_was.xlsx").read_bytes() == Path("data/outburst_log.xlsx").read_bytes()
 
 
-def test_a_model_and_an_optimiser_cost_one_file_each(workspace):
-    examples = blocks("docs/architecture.md", "yaml")
-    for name, text in zip(("model/neighbours", "optimizer/sobol"), examples, strict=True):
-        (path := Path(f"conf/{name}.yaml")).parent.mkdir(parents=True)
-        path.write_text(text)
-    assert main(["train", "model=neighbours", "optimizer=sobol", "eval.repeats=2", "jobs=1"]) == 0
+def test_the_python_page_works(workspace):
+    names = {}
+    exec("\n".join(blocks("docs/python.md", "python")).replace("repeats=3", "repeats=3, jobs=1"), names)
+    assert names["score"].low < names["score"] > 0.6
+    assert Path("forest_report/report.html").exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

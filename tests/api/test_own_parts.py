@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
+from sklearn.svm import SVC
 
 import minerisk
 from minerisk.cli.main import main
@@ -76,7 +77,7 @@ def latest_model():
         return folder
 
 
-def test_they_are_swept_promoted_and_served(own, monkeypatch):
+def test_they_are_swept_promoted_and_served(own):
     sweep = "train -m model=xgboost imputer=median optimizer=gwo eval.repeats=6 eval.folds=2 jobs=1"
     assert main(sweep.split()) == 0
     assert main(["promote"]) == 0
@@ -85,7 +86,7 @@ def test_they_are_swept_promoted_and_served(own, monkeypatch):
     assert (model.predict(ROWS) == ROWS["hazard"]).mean() > 0.8
     request = {"dataframe_records": json.loads(ROWS.tail(3).to_json(orient="records"))}
     with (
-        model_server(Store.open(), "models:/outburst@champion") as server,
+        model_server(Store.open(), "models:/outburst@champion", cwd=own) as server,
         closing(HTTPConnection(urlsplit(server.url).netloc)) as connection,
     ):
         headers = {"Content-Type": "application/json"}
@@ -143,6 +144,13 @@ def test_a_file_cannot_choose_code_to_run(own, entry):
         Decoder(b"", Trust(["pathlib.Path"]))(entry)
     assert not Path("ran").exists()
     assert "xgboost.dask" not in sys.modules
+
+
+def test_any_optuna_sampler_is_an_optimiser(own):
+    Path("conf/optimizer/sobol.yaml").write_text("sampler: {_target_: optuna.samplers.QMCSampler}")
+    budget = {"budget": {"population": 2, "generations": 2}, "space": {"C": {"low": 1, "high": 9}}}
+    model = minerisk.HazardClassifier({"classifier": SVC(), **budget}, optimizer="sobol")
+    assert minerisk.evaluate(model, ROWS, "hazard", repeats=1, jobs=1).evaluation.evaluations == 4
 
 
 def test_a_part_of_the_wrong_kind_is_named(own):
