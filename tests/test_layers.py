@@ -31,7 +31,8 @@ def test_imports_point_down():
         (path, name)
         for path, name in imports()
         if name[0] == "minerisk"
-        and path != Path("__init__.py") and path != Path("__main__.py")
+        and path != Path("__init__.py")
+        and path != Path("__main__.py")
         and depth.get(name[1], len(depth)) < depth.get(path.parts[0], len(depth))
     ]
     assert not upward
@@ -52,9 +53,11 @@ def test_no_modules_import_each_other_in_a_circle():
     needs = {}
     for path, name in imports():
         candidates = (".".join(name[1:]), ".".join(name[1:-1]), ".".join([*name[1:-1], "__init__"]))
-        if name[0] == "minerisk" and (found := next(filter(modules.__contains__, candidates), None)):
+        if name[0] == "minerisk" and (
+            found := next(filter(modules.__contains__, candidates), None)
+        ):
             needs.setdefault(module_of(path), set()).add(found)
-    # The top-level names are imported on first use, and the version is all that is taken from there.
+    # The top-level names are imported on first use, and only the version is taken from there.
     needs.pop("__init__")
     assert len(list(TopologicalSorter(needs).static_order())) > 100
 

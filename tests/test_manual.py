@@ -46,7 +46,10 @@ def test_the_walk_through_works(workspace, monkeypatch):
 
 def test_the_python_page_works(workspace):
     names = {}
-    exec("\n".join(blocks("docs/python.md", "python")).replace("repeats=3", "repeats=3, jobs=1"), names)
+    exec(
+        "\n".join(blocks("docs/python.md", "python")).replace("repeats=3", "repeats=3, jobs=1"),
+        names,
+    )
     assert names["score"].low < names["score"] > 0.6
     assert Path("forest_report/report.html").exists()
 

@@ -89,7 +89,9 @@ def _load(keys: TrainConfig) -> Dataset:
     if keys.data.target == FORMULA_TARGET:
         from minerisk.risk.target import closeness_target
 
-        table = table.with_column(FORMULA_TARGET, closeness_target(table, keys.risk, keys.data.orders))
+        table = table.with_column(
+            FORMULA_TARGET, closeness_target(table, keys.risk, keys.data.orders)
+        )
         notices.append(Notice("evaluation.formula_target"))
     data = build_dataset(table, keys.data)
     return replace(data, notices=(*data.notices, *filter(None, notices)))

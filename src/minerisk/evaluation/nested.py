@@ -150,6 +150,3 @@ def _trade_off(held: HeldOut) -> TradeOff | None:
         [rate[f"{name}_rate"] for rate in rates] for name in ("missed_hazard", "false_alarm")
     )
     return TradeOff(MISS_COSTS, np.array(missed), np.array(false))
-
-
-_honest_splits = honest_splits

@@ -34,7 +34,7 @@ def read_limits(
     if isinstance(source, pd.DataFrame):
         where, frame, numbers = "limits", source.rename(columns=str), np.arange(1, len(source) + 1)
     else:
-        table = read_table(source, text=_HEADERS, used=())
+        table = read_table(source, text=_HEADERS, used=(), heading="indicator")
         where, frame, numbers = table.source.path, table.frame, table.row_numbers
     headers = _headers(list(frame.columns), where)
     known, limits = list(columns), []
