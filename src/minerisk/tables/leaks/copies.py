@@ -79,7 +79,7 @@ def near_copies(measurements: Sequence[Column], rows: int) -> Ints:
     pairs = pairs[different <= _MOST_DIFFERENT * len(columns)]
     p_values = _p_values(columns, margins, pairs)
 
-    # Benjamini and Hochberg's control of the false discovery rate, over all the pairs that the table has.
+    # Benjamini and Hochberg's control of the false discovery rate, over all pairs of rows.
     ascending = np.argsort(p_values, kind="stable")
     expected_by_chance = p_values[ascending] * rows * (rows - 1) / 2
     found = np.arange(1, len(pairs) + 1)

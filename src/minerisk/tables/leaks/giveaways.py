@@ -31,7 +31,7 @@ def giveaway(column: Column, target: Column) -> str | None:
         return cause
     # Among remarks, a blank says something too.
     if column.labels and target.labels and not column.filled.all():
-        with_blank = Column(column.name, column.codes + 1.0, ["", *column.labels])
+        with_blank = Column(column.name, (column.codes + 1).astype(float), ["", *column.labels])
         if _recoding(with_blank, target):
             return "recode"
     return "after_event" if _follows_the_event(column, target) else None
