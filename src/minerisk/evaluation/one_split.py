@@ -98,12 +98,8 @@ def _references(recipe: Recipe, data: Dataset, split: Split) -> dict[str, NDArra
     if len(data.schema.categories) < len(data.schema.columns):
         rule = rule_for(recipe, data, train)
         found["rule"] = rule.predict(data.newest[test]) if rule else found["baseline"]
-    if data.persistence is not None:
-        latest = data.persistence[test]
+    if (latest := data.latest_known(train, test)) is not None:
         found["persistence"] = np.where(np.isnan(latest), found["baseline"], latest).astype(y.dtype)
-    elif data.times is not None:
-        # In a time order that nobody declared, only the last training row is sure to be known.
-        found["persistence"] = np.full(len(test), y[-1])
     if data.limits is not None:
         limits = data.limits.take(test)
         found["limits_verdict"] = verdicts(len(test), limits.alarms(), limits.doubts())

@@ -10,7 +10,10 @@ from minerisk.reports.run.conclusion import is_synthetic
 
 # Each is explained if the run has the reference or the score that is its key.
 _TERMS = {
-    "persistence": ("Persistence", "Repeats the latest known value of the target."),
+    "persistence": (
+        "Persistence",
+        "Repeats the target's latest known value or, in blocks, that of the nearest training row.",
+    ),
     "rule": ("One indicator", "The best thresholds on a single indicator in each training set."),
     "limits": ("Limits alone", "Alarms when an indicator is at or past its critical value."),
     "balanced_accuracy": ("Balanced accuracy", "The mean recall: every class counts equally."),
