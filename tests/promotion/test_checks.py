@@ -36,6 +36,7 @@ def test_a_forecast_that_beats_the_baseline_must_also_beat_persistence():
     held = replace(held, references=held.references | {"persistence": held.actual + 0.1})
     found = outcomes(own_merit(held, Aim("rmse")))
     assert found == {"beats baseline": True, "beats persistence": False}
+    assert not honest_check(held, Aim("rmse")).passed
 
 
 @pytest.mark.parametrize(

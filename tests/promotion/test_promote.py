@@ -200,6 +200,15 @@ def test_a_deleted_run_is_left_out_but_was_still_a_try(store, log, stored, capsy
     assert "allowing for the 2 runs" in event.checks[0].evidence
 
 
+def test_every_run_on_a_table_is_a_try_even_if_the_file_was_saved_again(log):
+    log(POOR, "dummy", seed=1)
+    log(POOR, "dummy", tags={"data_md5": "saved again", "target_hash": "same"})
+    log(POOR, "dummy", **{"data.target": "another question"})
+    log(POOR, "dummy", data="another table")
+    event = promote(log(GOOD, "svm", tags={"target_hash": "same"})).event
+    assert "allowing for the 3 runs on this table" in event.checks[0].evidence
+
+
 def test_a_version_outlives_its_run_and_its_experiments(store, log):
     from click.testing import CliRunner
     from mlflow import set_tracking_uri

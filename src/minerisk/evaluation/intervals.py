@@ -73,9 +73,8 @@ def estimates(held: HeldOut) -> dict[str, Estimate]:
     for name, (mean, margin) in found.items():
         if np.isfinite(mean):
             low, high = _wilson(mean, counts[name]) if name in counts else (mean, mean)
-            if name == "r2" and mean < 1:
-                # 1 - R² is a ratio of variances, whose error is symmetric on the log scale.
-                low = 1 - (1 - mean) * float(np.exp(min(margin / (1 - mean), 1)))
+            if name == "r2" and mean < 1 and not held.levels:
+                low = _r2_floor(mean, margin, ceilings["mse"] / found["mse"][0])
             metric = describe(name)
             result[name] = Estimate(
                 mean,
@@ -162,6 +161,14 @@ def _gamma_ceiling(totals: NDArray, sizes: NDArray, test_train_ratio: float) -> 
     # Satterthwaite's degrees of freedom, with Nadeau and Bengio's allowance for the training set.
     df = 2 * (1 + unseen) ** 2 / max((variance + unseen**2) * (1 + test_train_ratio), 1e-12)
     return float(mean * (1 + unseen) * df / chdtri(df, UPPER_TAIL))
+
+
+def _r2_floor(r2: float, margin: float, error_growth: float) -> float:
+    """`error_growth` is the upper end of the MSE, over the MSE."""
+    # 1 - R² is a ratio of variances, whose error is symmetric on the log scale.
+    floor = 1 - (1 - r2) * float(np.exp(min(margin / (1 - r2), 1)))
+    # A large error that has not been met yet would add as much to the target's variance.
+    return min(floor, r2 / (r2 + (1 - r2) * error_growth)) if r2 > 0 else floor
 
 
 def _margin(error: float, df: int) -> float:

@@ -9,7 +9,7 @@ from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.leaderboard import MOST_TRIES, Skill, skills
 from minerisk.evaluation.losses import COST, Losses
 from minerisk.evaluation.metrics import describe, scores
-from minerisk.evaluation.pairs import ALPHA, difference
+from minerisk.evaluation.pairs import ALPHA, REFERENCES, difference
 from minerisk.evaluation.phrases import number, p_phrase
 from minerisk.notices import Notice
 from minerisk.risk.ahp import CONSISTENCY_LIMIT
@@ -18,6 +18,8 @@ from minerisk.risk.ahp import CONSISTENCY_LIMIT
 LEAST_INFORMEDNESS = 0.1
 # How likely a run that was told to shuffle must be to have skill on the honest split too.
 HONEST_LEVEL = 0.9
+# Long before this many runs, the allowance for them has stopped growing.
+MOST_COUNTED = 200
 _FEW = 10
 
 
@@ -98,11 +100,22 @@ def own_merit(
 
 def honest_check(honest: HeldOut, aim: Aim) -> Check:
     """The user may know that the order means nothing, but a leak must not be all of the skill."""
-    ours, theirs = (Losses(held, aim.metric) for held in (honest, honest.reference("baseline")))
-    found = difference(ours, theirs)
-    chance = 1 - found.p_value / 2 if found.dm.statistic < 0 else found.p_value / 2
-    finding = likely_better(ours, theirs, chance, HONEST_LEVEL)
-    return check("honest", chance >= HONEST_LEVEL, finding, Notice("gate.honest_split"))
+    ours, chances = Losses(honest, aim.metric), {}
+    simpler = {
+        name: Losses(honest.reference(name), aim.metric)
+        for name in REFERENCES
+        if name in honest.references
+    }
+    for name, theirs in simpler.items():
+        found = difference(ours, theirs)
+        chances[name] = 1 - found.p_value / 2 if found.dm.statistic < 0 else found.p_value / 2
+    hardest = min(chances, key=chances.__getitem__)
+    return check(
+        "honest",
+        chances[hardest] >= HONEST_LEVEL,
+        likely_better(ours, simpler[hardest], chances[hardest], HONEST_LEVEL),
+        Notice("gate.honest_split", reference=REFERENCES[hardest]),
+    )
 
 
 def labels_check(held: HeldOut) -> Check:
@@ -153,6 +166,8 @@ def _skill_check(run: Losses, name: str, skill: Skill, tried: int) -> Check:
     facts = side_by_side(run, Losses(run.held.reference(name), run.metric))
     facts |= {"reference": Notice(f"gate.{name}"), "p": p_phrase(skill.p_value)}
     kind = "gate.against_after_tries" if tried > 1 else "gate.against"
+    if tried >= MOST_COUNTED:
+        kind = "gate.against_after_many_tries"
     findings = [Notice(kind, **facts, tried=tried)]
     if not skill.shown:
         findings += [Notice("gate.needs_significance", alpha=ALPHA), *_remedy(run.held, skill)]

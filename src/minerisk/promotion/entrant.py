@@ -79,13 +79,10 @@ def evidence(store: Store, run: RunInfo) -> dict[str, bytes]:
 
 def registered(store: Store, reference: str, run_id: str | None) -> Entrant:
     """From the version's own copy. One that was registered in the UI has only its run."""
-    from minerisk.persistence.model_format import load_model
-
     with store.model_folder(reference) as folder:
         files = {file.name: file.read_bytes() for file in (folder / EVIDENCE_FOLDER).glob("*")}
-        model = load_model(folder)
     if not files:
         if not run_id:
             raise InputError("the champion was registered without a run")
         files = evidence(store, store.get_run(run_id))
-    return Entrant.of(files, model)
+    return Entrant.of(files, store.load_model(reference))

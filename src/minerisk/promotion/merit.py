@@ -52,12 +52,13 @@ def is_scored(run: RunInfo) -> bool:
 
 def _other_tries(store: Store, run: RunInfo) -> list[RunInfo]:
     """Saving the file again, editing an indicator or deleting a run does not undo a try."""
-    found = {
-        other.id: other
-        for tag in ("data_md5", "target_hash")
-        if tag in run.tags
-        for other in store.finished_runs("train", tags={tag: run.tags[tag]}, with_deleted=True)
-    }
+    found: dict[str, RunInfo] = {}
+    for tag in ("target_hash", "data_md5"):
+        if tag in run.tags and len(found) < checks.MOST_COUNTED:
+            alike = store.finished_runs(
+                "train", tags={tag: run.tags[tag]}, limit=checks.MOST_COUNTED, with_deleted=True
+            )
+            found |= {other.id: other for other in alike}
     target = name_key(run.params["data.target"])
     return [
         other
