@@ -46,9 +46,7 @@ def test_without_standards_sheets_or_files_are_named_after_their_groups(assess_f
         assert_allclose(weights[names], WEIGHTS)
 
 
-def test_a_group_of_one_needs_no_matrix(assess_faces):
-    standards = pd.read_csv("standards.csv")
-    standards[standards["indicator"] != "CO"].to_csv("standards.csv", index=False)
+def test_a_group_with_one_indicator_to_weigh_needs_no_matrix(assess_faces):
     book = copy_of_book(lambda book: book.remove(book["通风"]))
     result = assess_faces(data={"ignore": "CO"}, judgements=book)
     assert_allclose(result.scorer.weights_, [*WEIGHTS[:2], 1 / 3, *WEIGHTS[4:]])

@@ -116,8 +116,10 @@ def test_fixed_weights_stand_and_the_others_share_the_rest(assess_faces):
     assert judged.notices[0].kind == "risk.fixed_weights"
 
 
-def test_remarks_and_dashes_in_the_standards_change_nothing(assess_faces):
+def test_empty_rows_remarks_and_dashes_in_the_standards_change_nothing(assess_faces):
     expected = scores(assess_faces())
+    edit("容易自燃,\n", "容易自燃,\n\n")
+    assert scores(assess_faces()).equals(expected)
     edit(",\n", ",-\n")
     with_column("依据", CO="the mine's own rule")
     assert scores(assess_faces()).equals(expected)

@@ -60,3 +60,11 @@ def test_of_two_rows_in_one_period_the_worse_stands(assess_faces, faces):
     assert result.ranked.index[result.ranked["site"] == "F1"].tolist() == [6]
     assert len(result.ranking) == 13
     assert result.notices[0].kind == "risk.repeated_in_period"
+
+
+def test_a_site_that_went_off_the_scale_leads_though_its_score_hardly_moved(assess_faces, faces):
+    faces.loc[10] = faces.loc[4]
+    faces.loc[10, ["月份", "围岩温度"]] = "2026-02", 150
+    lines = text.conclusion(assess_faces(faces, MONTHLY, grades=list("abcde")))
+    assert "It rose most at F5" in lines[0]
+    assert "Look first at F5" in lines[-1]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: i
         scores["site"], notices = _distinct_names(table, columns.id)
         trends, now = None, scores
     else:
-        scores["site"] = row_ids(table, columns.id) or "the site"
+        scores["site"] = row_ids(table, columns.id) or Path(table.source.path).stem
         times, scores["period"] = _periods(table, columns.time, scores["site"])
         trends = Trends.of(scores, times, filled, scorer)
         scores["latest"] = scores.index.isin(trends.latest.index)

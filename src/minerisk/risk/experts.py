@@ -87,12 +87,16 @@ class Panel:
 
 
 def gather_experts(
-    matrices: Sequence[Matrix], columns: Collection[str], groups: Mapping[str, Sequence[str]]
+    matrices: Sequence[Matrix],
+    columns: Collection[str],
+    groups: Mapping[str, Sequence[str]],
+    wanted: Collection[str],
 ) -> list[Expert]:
     """Each matrix is one expert's, unless some compare groups: then each of those is.
 
     `groups` holds each group's indicators, if the standards give them. Otherwise a matrix belongs
     to the group that its sheet or file is named after. A group's n-th matrix is the n-th expert's.
+    A group needs no matrix unless two or more of its indicators are `wanted`.
     """
 
     def compares_groups(matrix: Matrix) -> bool:
@@ -108,8 +112,9 @@ def gather_experts(
             within[_group_of(matrix, tops[0], groups)].append(matrix.judged)
 
     for group in dict.fromkeys(name for top in tops for name in top.judged.names):
-        if group not in within and len(groups.get(group, ())) == 1:
-            within[group] = [ahp_weights([[1]], groups[group])] * len(tops)
+        members = [name for name in groups.get(group, ()) if name in wanted]
+        if group in groups and group not in within and len(members) < 2:
+            within[group] = [ahp_weights([[1]], members or groups[group][:1])] * len(tops)
         if (group in within or group not in columns) and len(within[group]) != len(tops):
             raise InputError(
                 f"The groups are compared by {counted(len(tops), 'expert')} "

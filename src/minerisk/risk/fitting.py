@@ -33,7 +33,6 @@ class Fitted:
 
 def fit_sites(table: Table, columns: Columns, risk: RiskSpec, imputer: Any) -> Fitted:
     standards = columns.standards
-    experts = risk.experts(table, standards)
     limited = [limit.indicator for limit in columns.limits]
     readings = {
         name: _read(table, name, columns.orders.get(name))
@@ -51,7 +50,7 @@ def fit_sites(table: Table, columns: Columns, risk: RiskSpec, imputer: Any) -> F
     names = [name for name in numbers if name not in left_out]
     values = np.column_stack([numbers[name] for name in names])
     judgeable = [name for name in names if not standards or standards.rows[name].weight is None]
-    weights = risk.expert_weights or ()
+    experts, weights = risk.experts(table, standards, judgeable), risk.expert_weights or ()
     panel = Panel.of(experts, judgeable, weights) if experts and judgeable else None
     judged = panel.pooled.weights if panel else {}
 

@@ -126,7 +126,7 @@ class SiteModel:
         for scorer in filter(None, (self.scorer, self.guard)):
             scale = scorer.scale_
             at_worst = closeness_of(scale.apply(cells.at_worst(scale)), scorer.weights_)
-            levels = np.maximum(levels, scorer.level(at_worst))
+            np.maximum(levels, scorer.level(at_worst), out=levels)
         levels[cells.off_scale.any(axis=1)] = len(self.scorer.cuts_)
         return levels
 

@@ -57,16 +57,21 @@ class Scale:
         # Filling a gap in a constant column can leave rounding error, which is no variation.
         return self.high - self.low > TIE * np.maximum(abs(self.low), abs(self.high))
 
-    def apply(self, values: Floats) -> Floats:
-        """Sites × indicators, from 0 at the safest to 1 at the worst."""
-        scaled = values - self.safest
-        scaled /= np.where(self.varies, self.worst - self.safest, np.inf)
-        for column in np.flatnonzero(self.peaks):
-            end = self.safest_above[column]
-            falling = (end - values[:, column]) / (end - self.worst[column])
-            np.minimum(scaled[:, column], falling, out=scaled[:, column])
-        # Unclipped, a site worse than the worst would move away from it, and look safer.
-        return np.clip(scaled, 0, 1, out=scaled)
+    def apply(self, values: Floats, out: Floats | None = None) -> Floats:
+        """Sites × indicators, from 0 at the safest to 1 at the worst. `out` may be `values`."""
+        scaled = np.empty_like(values) if out is None else out
+        spans = np.where(self.varies, self.worst - self.safest, np.inf)
+        # Column by column, a long table's values stay in the processor's cache.
+        for index, (given, column) in enumerate(zip(values.T, scaled.T, strict=True)):
+            end = self.safest_above[index]
+            ceiling = (
+                1 if np.isnan(end) else np.clip((end - given) / (end - self.worst[index]), 0, 1)
+            )
+            np.subtract(given, self.safest[index], out=column)
+            column /= spans[index]
+            # Unclipped, a site worse than the worst would move away from it, and look safer.
+            np.clip(column, 0, ceiling, out=column)
+        return scaled
 
     def excess(self, values: Floats) -> tuple[Floats, Floats]:
         """How far each value lies past the worst end, and past a safe one, in spans of the scale.

@@ -54,7 +54,8 @@ class RiskSpec:
         named = dict.fromkeys(raises, "raises") | dict.fromkeys(lowers, "lowers")
         return {name: named[name] for name in table.frame if name in named}
 
-    def experts(self, table: Table, standards: Standards | None) -> list[Expert]:
+    def experts(self, table: Table, standards: Standards | None, wanted: list[str]) -> list[Expert]:
+        """Those of the judgement files, who are to weigh the `wanted` indicators."""
         columns, groups = list(table.frame), standards.groups if standards else {}
         titles = list(groups) or [Path(path).stem for path in self.judgements]
         matrices = [
@@ -64,7 +65,7 @@ class RiskSpec:
                 path, columns, titles, self.sheets, self.encoding, self.ahp_method
             )
         ]
-        experts = gather_experts(matrices, columns, groups)
+        experts = gather_experts(matrices, columns, groups, wanted)
         if self.expert_weights and len(self.expert_weights) != len(experts):
             labels = quoted(expert.source.label for expert in experts) or "see risk.judgements"
             raise InputError(

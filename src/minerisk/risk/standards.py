@@ -57,7 +57,7 @@ class Standards:
 
 def read_standards(path: str, sites: Table, orders: Mapping[str, Sequence[str]]) -> Standards:
     """The standards for some columns of `sites`. `orders` holds the words of `data.orders`."""
-    table = read_table(path, text=HEADERS, used=())
+    table = read_table(path, heading="indicator", text=HEADERS, used=())
     headers = _headers(table)
     cells = table.cells[list(headers.values())].set_axis(list(headers), axis="columns")
     records = cells.fillna("").reindex(columns=HEADERS, fill_value="").to_dict("records")

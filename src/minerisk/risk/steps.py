@@ -47,7 +47,7 @@ def result_tables(assessment: Assessment) -> dict[str, pd.DataFrame]:
         tables["trends"] = assessment.trends.table
     if panel := assessment.panel:
         tables["pooled_judgements"] = _pooled(panel.pooled, names)
-        tables["consistency"] = consistency(panel)
+        tables["consistency"] = _consistency(panel)
     if panel and len(panel.experts) > 1:
         labels = [expert.source.label for expert in panel.experts]
         weights = pd.DataFrame([expert.judged.weights for expert in panel.experts], labels).T
@@ -93,7 +93,7 @@ def weight_steps(assessment: Assessment) -> pd.DataFrame:
     return pd.DataFrame(steps)
 
 
-def consistency(panel: Panel) -> pd.DataFrame:
+def _consistency(panel: Panel) -> pd.DataFrame:
     """A row for each matrix of each expert and of their pool, and one for each whole hierarchy."""
     judges = [(expert.source.label, expert.judged) for expert in panel.experts]
     if len(judges) > 1:

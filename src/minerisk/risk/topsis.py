@@ -84,7 +84,9 @@ class TopsisScorer(BaseEstimator):
     def fit_predict(self, X: ArrayLike, y: None = None) -> Floats:
         fewest = 1 if self.standards else 2
         # Column-major: every step works down one indicator at a time.
-        values = validate_data(self, X, dtype=np.float64, order="F", ensure_min_samples=fewest)
+        values = validate_data(
+            self, X, dtype=np.float64, order="F", copy=True, ensure_min_samples=fewest
+        )
         choose("combination", self.combination, COMBINATIONS)
         bands = len(grade_names(self.grades, self.cuts))
         self.indicators_, self.lowers_ = self._oriented()
@@ -92,7 +94,7 @@ class TopsisScorer(BaseEstimator):
             self.minimum_, self.maximum_ = self.scale_.low, self.scale_.high
         else:
             self.minimum_, self.maximum_ = values.min(axis=0), values.max(axis=0)
-        scaled = self.scale_.apply(values)
+        scaled = self.scale_.apply(values, out=values)
         self.data_weights_ = self.weights_ = self._data_weights(scaled)
         self.pairwise_, judged = self._judgements()
         if judged is not None:
@@ -239,7 +241,7 @@ def _distances(scaled: Floats, weights: Floats) -> tuple[Floats, Floats]:
         safe += np.multiply(np.square(column, out=term), weight, out=term)
         np.subtract(1, column, out=term)
         dangerous += np.multiply(np.square(term, out=term), weight, out=term)
-    return np.sqrt(safe), np.sqrt(dangerous)
+    return np.sqrt(safe, out=safe), np.sqrt(dangerous, out=dangerous)
 
 
 def closeness_of(scaled: Floats, weights: Floats) -> Floats:

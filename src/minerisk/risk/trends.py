@@ -55,6 +55,7 @@ class Trends:
         table = scores[["site", "period", "closeness", "band", "verdict"]].assign(
             trend=pd.Series(trend).where(steps["closeness"].notna()),
             change=steps["closeness"],
+            band_change=steps["band"].where(steps["closeness"].notna()).astype("Int64"),
             rose_through=main_parts(parts, scorer.indicators_).where(rose, ""),
             previous_period=before["period"],
             previous_band=before["band"],
@@ -63,9 +64,9 @@ class Trends:
 
     @property
     def latest(self) -> pd.DataFrame:
-        """Each site's last period: the sites that rose first, the largest rise at the top."""
+        """Each site's last period: those that rose first, by bands climbed and then by score."""
         last = self.table.drop_duplicates("site", keep="last")
-        by_change = last.sort_values("change", ascending=False, kind="stable")
+        by_change = last.sort_values(["band_change", "change"], ascending=False)
         return by_change.sort_values("trend", key=lambda trend: trend != "rose", kind="stable")
 
 

@@ -25,6 +25,7 @@ from minerisk.risk.steps import weight_steps
 
 _MOST_SITES = 30
 _MOST_PERIOD_LABELS = 5
+_YELLOW = COLORS[-1]
 
 
 def trend_chart(assessment: Assessment) -> Chart | None:
@@ -156,7 +157,8 @@ def stability_chart(assessment: Assessment) -> Chart | None:
 
 def _band_colors(assessment: Assessment) -> dict[str, str]:
     grades = assessment.scorer.grades_
-    shades = LinearSegmentedColormap.from_list("bands", [SKY, ORANGE, RED], len(grades))
+    stops = [SKY, ORANGE, RED] if len(grades) <= 3 else [SKY, _YELLOW, ORANGE, RED]
+    shades = LinearSegmentedColormap.from_list("bands", stops, len(grades))
     return {name: to_hex(shades(level)) for level, name in enumerate(grades)}
 
 

@@ -10,7 +10,7 @@ from minerisk.risk.ahp import CONSISTENCY_LIMIT, as_fraction
 from minerisk.risk.assessment import Assessment
 from minerisk.risk.experts import Panel
 from minerisk.risk.remedies import in_words
-from minerisk.risk.steps import consistency, weight_steps
+from minerisk.risk.steps import weight_steps
 
 _MOST_ALTERNATIVES = 2
 
@@ -159,13 +159,18 @@ def judgement_tables(panel: Panel) -> list[ReportTable]:
         if group:
             title, caption = f"Within {group}", ""
         tables.append(ReportTable(header, rows, title, caption))
-    ratios = consistency(panel)
-    columns = {
-        "Matrix": ratios["matrix"],
-        "Consistency ratio": _decimals(ratios["consistency_ratio"]),
-        "Expert": ratios["expert"],
-    }
-    return [*tables, _table(columns, "Consistency", f"At most {CONSISTENCY_LIMIT} is accepted.")]
+    judges = {f"Expert {number}": each.judged for number, each in enumerate(panel.experts, 1)}
+    judges = judges | {"Pooled": pooled} if len(judges) > 1 else {"Ratio": pooled}
+    parts = list(pooled.matrices) if pooled.groups else []
+    whole = "whole hierarchy" if parts else "indicators"
+    columns = {"Matrix": [*(group or "groups" for group in parts), whole]}
+    for title, judge in judges.items():
+        ratios = [judge.matrices[group].consistency_ratio for group in parts]
+        columns[title] = _decimals(pd.Series([*ratios, judge.consistency_ratio]))
+    return [
+        *tables,
+        _table(columns, "Consistency ratios", f"At most {CONSISTENCY_LIMIT} is accepted."),
+    ]
 
 
 def expert_tables(assessment: Assessment, most: int) -> list[ReportTable]:

@@ -50,8 +50,9 @@ def rises(assessment: Assessment) -> str:
     why = causes(assessment, row)
     return (
         f"Risk rose at {len(rose):,} of {counted(compared, 'site')}. It rose most at "
-        f"{site['site']}, from {site['closeness'] - site['change']:.3f} in "
-        f"{site['previous_period']} to {site['closeness']:.3f} in {site['period']}: {why}."
+        f"{site['site']}, from {site['closeness'] - site['change']:.3f} ({site['previous_band']}) "
+        f"in {site['previous_period']} to {site['closeness']:.3f} ({site['band']}) in "
+        f"{site['period']}: {why}."
     )
 
 
@@ -77,7 +78,9 @@ def over_limits(assessment: Assessment) -> str:
 def verdict_counts(assessment: Assessment) -> str:
     sites, counts = assessment.current, assessment.current["verdict"].value_counts()
     line = ", ".join(f"{counts.get(verdict, 0):,} {verdict}" for verdict in reversed(VERDICTS))
-    alarms = listed(sites["site"][sites["verdict"] == "alarm"], 12)
+    levels = {band: -level for level, band in enumerate(assessment.scorer.grades_)}
+    highest_first = sites.sort_values("band", key=lambda bands: bands.map(levels), kind="stable")
+    alarms = listed(highest_first["site"][highest_first["verdict"] == "alarm"], 12)
     return f"Verdicts: {line}." + (f" Look first at {alarms}." if alarms else "")
 
 
@@ -191,7 +194,7 @@ def doubtful_gaps(assessment: Assessment) -> str:
         return ""
     if scorer.standards:
         holed = listed(ranked["site"][ranked["imputed"] != ""])
-        return f"Counted {counted(count, 'gap')} as the worst value: measure them, at {holed}."
+        return f"Counted {counted(count, 'gap')} as the worst value. Measure again at {holed}."
     raised = ranked[scorer.level(ranked["if_gaps_worst"]) > scorer.level(ranked["closeness"])]
     filled = f"Filled {counted(count, 'gap')} with estimates."
     if raised.empty:
