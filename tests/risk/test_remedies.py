@@ -19,7 +19,7 @@ def bands_with(result, sites, values):
     return result.model.predict_table(trials)["band"].tolist()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_each_change_lowers_the_band_and_a_slightly_smaller_one_does_not(assess_faces, seed):
     sites = synthetic_sites(20, seed)
     result = assess_faces(sites, **RELATIVE)

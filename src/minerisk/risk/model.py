@@ -122,7 +122,7 @@ class SiteModel:
 
     def levels(self, cells: Measurements, limits: LimitCheck) -> Ints:
         """Each site's band, from 0 for the safest."""
-        levels: Ints = (limits.reached | limits.unmeasured).any(axis=1).astype(np.intp)
+        levels = np.where((limits.reached | limits.unmeasured).any(axis=1), 1, 0)
         for scorer in filter(None, (self.scorer, self.guard)):
             scale = scorer.scale_
             at_worst = closeness_of(scale.apply(cells.at_worst(scale)), scorer.weights_)
