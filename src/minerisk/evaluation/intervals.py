@@ -68,11 +68,12 @@ def estimates(held: HeldOut) -> dict[str, Estimate]:
         counts["balanced_accuracy"] = round(len(sizes) ** 2 / sum(1 / n for n in sizes))
         # Close to Hanley and McNeil's variance.
         counts["roc_auc"] = round(2 / sum(1 / n for n in sizes))
+        counts |= dict.fromkeys(("precision", "f1", "kappa"), counts["balanced_accuracy"])
     ceilings = _loss_ceilings(held)
     result = {}
     for name, (mean, margin) in found.items():
         if np.isfinite(mean):
-            low, high = _wilson(mean, counts[name]) if name in counts else (mean, mean)
+            low, high = _wilson(max(mean, 0), counts[name]) if name in counts else (mean, mean)
             if name == "r2" and mean < 1 and not held.levels:
                 low = _r2_floor(mean, margin, ceilings["mse"] / found["mse"][0])
             metric = describe(name)
