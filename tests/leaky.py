@@ -96,6 +96,7 @@ LEAKS = {
     "copies, 24 rows": lambda rng: copies(rng, lambda rows, _: rows.round(1), rows=12),
     "mines, named": lambda rng: _shuffled(mines(rng), rng),
     "mines, under an unknown header": lambda rng: _shuffled(mines(rng, "uzem"), rng),
+    "mines, loosely alike": lambda rng: _shuffled(mines(rng, "uzem", spread=2), rng),
     "mines, numbered": lambda rng: _shuffled(mines(rng, "uzem", range(1, 13)), rng),
     "mines, by scattered numbers": lambda rng: _shuffled(
         mines(rng, "uzem", rng.choice(9000, 12, replace=False) + 1000), rng

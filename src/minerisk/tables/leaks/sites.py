@@ -61,7 +61,11 @@ def find_sites(
         others = [other for other in measurements if other is not column]
         if sites.target_differs and len(others) >= 2:
             strength = _fingerprint(column, sites.groups, others[:_MOST_MEASUREMENTS], target)
-            if strength > max(strongest, 0.75 if sites.is_quantity else 0.5):
+            needed = 0.75 if sites.is_quantity else 0.5
+            if giveaways[column.name] in ("recode", "code"):
+                # It will be left out in any case, so no indicator is lost by a mistake here.
+                sites, needed = replace(sites, is_quantity=False), 0.15
+            if strength > max(strongest, needed):
                 best, strongest = [sites], strength
     return best
 
