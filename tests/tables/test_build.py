@@ -51,6 +51,7 @@ def test_numeric_classes_ascend_unless_levels_say_otherwise(load):
         ({"target": "z"}, r"data\.target: .* no column 'z'"),
         ({"ignore": "z"}, r"data\.ignore: .* no column 'z'"),
         ({"levels": [1, 2]}, r"has '3' \(row"),
+        ({"levels": [0, 1, 2, 3]}, "no row of '0', the safest class"),
         ({"levels": [1, 1, 2, 3]}, "twice"),
         ({"columns": ["gas", "y"]}, "take it out of data.columns"),
         ({"ignore": ["gas", "depth"]}, "no column to learn from"),

@@ -183,6 +183,7 @@ def _encoded(
         rows=np.arange(len(unlabelled)),
         limits=inputs.limits if schema.indicator_limits else None,
         ranges=inputs.ranges,
+        gaps=inputs.gaps,
         ids=row_ids(table, schema.id),
         group_column=schema.group,
         times=times,

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from minerisk.arrays import Floats, Ints
+from minerisk.arrays import Bools, Floats, Ints
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.schema import Schema
@@ -51,6 +51,8 @@ class Dataset:
     """The rows against the limits on indicators, if there are any."""
     ranges: dict[int, Readings] = field(default_factory=dict)
     """By position, the columns in which some cell is a range or a bound."""
+    gaps: Bools | None = None
+    """Rows × columns: the cells that were not measured, before any is filled from the past."""
     ids: tuple[str, ...] | None = None
     groups: Ints | None = None
     """The code of each row's mine or face, or of its block of neighbouring rows."""

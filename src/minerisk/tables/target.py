@@ -82,6 +82,12 @@ def _classes(table: Table, name: str, spec: DataSpec, numeric: bool) -> Target:
             "Correct the cells, or list every class from safest to most dangerous."
         )
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    if spec.levels and not counts[0]:
+        raise InputError(
+            f"{where} has no row of '{levels[0]}', the safest class in data.levels, so the next "
+            "class would pass for safe. Add such rows, or take it out of data.levels if the next "
+            "class really is safe."
+        )
     if lone := [
         f"'{levels[c]}' (row {table.row_numbers[codes == c][0]})"
         for c in np.flatnonzero(counts == 1)
