@@ -74,6 +74,11 @@ def test_a_strong_indicator_stays_however_the_file_is_sorted(build, rng, make, k
     assert (data.left_out, data.split) == ({}, "shuffled")
 
 
+def test_a_scale_whose_commonest_value_is_a_class_of_its_own_stays(build, rng):
+    x = np.r_[rng.uniform(1, 3, 40).round(1), [3.1] * 15, rng.uniform(3.2, 5, 25).round(1)]
+    assert not build(leaky.noise(rng).assign(x=x, y=np.digitize(x, [3.05, 3.15]))).left_out
+
+
 def test_an_index_gas_and_the_setting_of_an_experiment_stay(build, rng):
     heating = leaky.LEAKS["zero unless the event happened"](rng).rename(columns={"extra": "C₂H₄"})
     assert not build(heating).left_out

@@ -113,14 +113,18 @@ def _follows_the_event(column: Column, target: Column) -> bool:
         return False
     usual = column.codes == column.counts.argmax()
     nothing = usual if column.labels else column.values == 0
-    for rest, may_miss_events in ((False, True), (nothing, True), (usual, False)):
+    rests: list[tuple[Bools | bool, bool]] = [(False, True), (nothing, True)]
+    # A grade may rest at 1. In the middle of a scale, the commonest value is just a value.
+    if not column.labels and column.counts.argmax() in (0, len(column.counts) - 1):
+        rests.append((usual, False))
+    for rest, may_miss_events in rests:
         active = column.filled & ~np.asarray(rest)
         # A yes-or-no column is a warning sign unless it is a recode.
         is_flag = np.any(rest) and len(np.unique(column.codes[active])) < 2
         if is_flag or active.all() or not active.any():
             continue
         if target.labels:
-            found = _marks_classes(active, target.codes, may_miss_events)
+            found = _marks_classes(column, active, target.codes, may_miss_events)
         else:
             found = _are_bins(active.astype(np.intp), target.values)
         if found:
@@ -128,16 +132,22 @@ def _follows_the_event(column: Column, target: Column) -> bool:
     return False
 
 
-def _marks_classes(active: Bools, classes: Ints, may_miss_events: bool) -> bool:
+def _marks_classes(column: Column, active: Bools, classes: Ints, may_miss_events: bool) -> bool:
     sizes = np.bincount(classes)
-    quiet = np.bincount(classes, active) <= 0.15 * sizes
+    quiet = np.bincount(classes, active) <= 0.2 * sizes
     counts = _crosstab(active.astype(np.intp), (~quiet[classes]).astype(np.intp))
     if not _beyond_chance(counts):
         return False
     (rested, missed), (strayed, marked) = counts
     stray_rate, precision = strayed / (strayed + rested), marked / (marked + strayed)
     recall = marked / (marked + missed)
-    if stray_rate <= 0.08 and min(precision, recall, rested / (rested + missed)) >= 0.8:
+    # A cause leaves its smallest amounts in the quiet classes. Slips of the pen have any size.
+    sizes_of_strays = Column("", column.values[active]).ranks[quiet[classes][active]]
+    are_slips = not column.labels and strayed and 0.25 < sizes_of_strays.mean() < 0.9
+    if (
+        stray_rate <= (0.15 if are_slips else 0.08)
+        and min(precision, recall, rested / (rested + missed)) >= 0.8
+    ):
         return True
     # A count of injuries is zero after many events too, but it is never positive without one.
     uneventful = quiet.sum() == 1 and (len(sizes) == 2 or quiet[sizes.argmax()])
