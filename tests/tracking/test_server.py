@@ -51,7 +51,7 @@ def test_a_server_is_a_store_like_any_other(workspace, doubler, monkeypatch, cap
         run = store.get_run(run.id[:8])
         assert run.link.startswith(f"{server.url}/#/")
         assert "s3cret" not in repr(run)
-        assert store.read_artifact(run, "model/requirements.txt").startswith(b"mlflow")
+        assert store.read_artifact(run, "model/requirements.txt").startswith(b"# Also")
         with pytest.raises(InputError, match="has no file"):
             store.read_artifact(run, "absent.csv")
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "score": "rank sites by their risk of spontaneous combustion",
     "template": "write a standards table and a judgement workbook to fill in",
     "compare": "rank runs and test their differences",
+    "export": "write a run's or a sweep's figures and tables for a paper",
     "promote": "put a run through the gate and make it the champion",
     "rollback": "restore the previous champion",
     "history": "list promotions, with their evidence",

@@ -9,9 +9,10 @@ from minerisk.workflows.train import Trained
 
 def summary(trained: Trained) -> str:
     evaluation = trained.evaluation
-    data, next_step = evaluation.data, "`minerisk ui`"
+    data, short_id = evaluation.data, trained.run_id[:8]
+    next_steps = [] if trained.link else [f"`minerisk ui {short_id}`"]
     if trained.is_stored:
-        next_step += f", or `minerisk promote {trained.run_id[:8]}` to try the gate"
+        next_steps.append(f"`minerisk promote {short_id}` to try the gate")
     return "\n".join(
         [
             f"{data.name}: {len(data.y):,} rows, {counted(len(evaluation.searches), 'split')}",
@@ -19,6 +20,7 @@ def summary(trained: Trained) -> str:
             *(f"Note: {notice}" for notice in (*honest_score(evaluation), *evaluation.notices)),
             f"Report: {trained.folder / 'report.html'}",
             f"Run:    {trained.run_id}",
-            f"Next:   {next_step}",
+            *([f"UI:     {trained.link}"] if trained.link else []),
+            *([f"Next:   {', or '.join(next_steps)}"] if next_steps else []),
         ]
     )

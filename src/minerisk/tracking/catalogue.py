@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 CHAMPION = "champion"
 _REGISTERED = re.compile(r"(?:models:/)?(?P<name>.+?)(?:[@/](?P<pointer>[\w\-]+))?/?")
+_LOGGED = re.compile(r"(?:models:/)?(?P<id>m-[0-9a-f]{32})/?")
 _IN_RUN = re.compile(r"runs:/(?P<run>\w+)(?:/(?P<folder>.*?))?/?")
 
 
@@ -36,11 +37,13 @@ def locate(client: "MlflowClient", reference: str) -> str:
     """The artifact URI of the folder of the model that `Store.load_model` was given."""
     if in_run := _IN_RUN.fullmatch(reference):
         return _in_run(client, in_run["run"], in_run["folder"] or MODEL_FOLDER)
+    if logged := _LOGGED.fullmatch(reference):
+        return _logged(client, logged["id"])
     models = {model.name: model for model in queries.every_page(client.search_registered_models)}
     if (parts := _REGISTERED.fullmatch(reference)) and parts["name"] in models:
         version = _version(client, models[parts["name"]], parts["pointer"] or CHAMPION)
         source = client.get_model_version_download_uri(parts["name"], version)
-        return locate(client, source) if _IN_RUN.fullmatch(source) else source
+        return locate(client, source) if source.startswith(("runs:/", "models:/")) else source
     if re.fullmatch(r"[0-9a-fA-F]+", reference):
         return _in_run(client, reference, MODEL_FOLDER)
     raise InputError(
@@ -62,6 +65,18 @@ def _version(client: "MlflowClient", model: "RegisteredModel", pointer: str) -> 
         f"the model {model.name} has no version or alias {pointer!r}. Versions: "
         f"{', '.join(versions) or 'none'}. Aliases: {', '.join(model.aliases) or 'none'}."
     )
+
+
+def _logged(client: "MlflowClient", model_id: str) -> str:
+    from mlflow.exceptions import MlflowException
+
+    try:
+        model = client.get_logged_model(model_id)
+    except MlflowException:
+        raise InputError(f"the store has no logged model {model_id}.") from None
+    if model.status != "READY":
+        raise InputError(f"the run of {model_id} did not finish. Choose a finished run's model.")
+    return model.artifact_location
 
 
 def _in_run(client: "MlflowClient", run_id: str, folder: str) -> str:

@@ -1,6 +1,7 @@
 """A run's files and parameters, which go to both the store and the `output` folder."""
 
 import json
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import yaml
 from minerisk.config.compose import Config
 from minerisk.results import Destination
 from minerisk.tracking import ActiveRun
+from minerisk.workspace import lasting
 
 
 def run_output(config: Config, names: Iterable[str], inputs: Iterable[str] = ()) -> Destination:
@@ -46,7 +48,9 @@ def run_results(
     # Leave to overwrite holds for one command, and not for whoever runs this config again.
     config = {key: value for key, value in config.items() if key != "overwrite"}
     texts = {
-        "config.yaml": yaml.safe_dump(config, allow_unicode=True, sort_keys=False),
+        "config.yaml": lasting(
+            yaml.safe_dump(config, allow_unicode=True, sort_keys=False, width=math.inf)
+        ),
         "metrics.json": json.dumps({"run_id": run.id, **metrics}, indent=2, ensure_ascii=False),
     }
     with output.writing() as draft:

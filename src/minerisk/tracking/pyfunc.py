@@ -11,25 +11,33 @@ import yaml
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
-from mlflow.types import ParamSchema, ParamSpec
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
 
 from minerisk.errors import InputError
+from minerisk.persistence.labels import typed_labels
 from minerisk.persistence.model_format import Model, library_versions, load_model, save_model
+from minerisk.prose import quoted
+from minerisk.recipes.model import HazardModel
 
 
 def save_pyfunc(model: Model, folder: Path, run_id: str | None = None) -> None:
     """Writes the model, and beside it the files by which MLflow loads and serves it."""
     save_model(model, folder)
     python = platform.python_version()
-    requirements = ["mlflow", *(f"{name}=={pin}" for name, pin in library_versions().items())]
-    # No input schema: MLflow would reject gaps in integer columns, and integers in float ones.
-    signature = ModelSignature(params=ParamSchema([ParamSpec("explain", "boolean", False)]))
-    description = MlflowModel(run_id=run_id, signature=signature)
+    pins = dict(library_versions())
+    requirements = [
+        f"# Also minerisk {pins.pop('minerisk')}, from your own copy. It is not on PyPI.",
+        "mlflow",
+        *(f"{name}=={pin}" for name, pin in pins.items()),
+    ]
+    description = MlflowModel(run_id=run_id, signature=_signature(model))
     description.add_flavor(
         "python_function",
         loader_module=__name__,
         python_version=python,
         env={"virtualenv": "python_env.yaml"},
+        config={"prediction_only": False},
     )
     request = {"dataframe_records": _json_safe(model.example()).to_dict("records")}
     files = {
@@ -48,32 +56,62 @@ def save_pyfunc(model: Model, folder: Path, run_id: str | None = None) -> None:
         (folder / name).write_text(text, encoding="utf-8")
 
 
+def column_schema(frame: pd.DataFrame) -> Schema:
+    """A table's columns, as MLflow describes them."""
+    kinds = {"f": "double", "i": "long", "M": "datetime"}
+    return Schema(
+        [ColSpec(kinds.get(dtype.kind, "string"), name) for name, dtype in frame.dtypes.items()]
+    )
+
+
 class ServedModel:
     """What `mlflow.pyfunc.load_model` wraps and `mlflow models serve` calls."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, prediction_only: bool = False) -> None:
+        self._model, self._prediction_only = model, prediction_only
 
     def get_raw_model(self) -> Model:
         return self._model
 
-    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
+    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame | np.ndarray:
         explain = bool(params and params.get("explain"))
         try:
             frame = _as_frame(rows)
+            if not len(frame.columns):
+                # MLflow drops the columns that the signature does not name, and with them the rows.
+                raise InputError(
+                    "Give each value its column's name, as a DataFrame or `dataframe_records` "
+                    f"does. The model reads {quoted(self._model.inputs)}."
+                )
             if not len(frame):
-                return self._model.predict_table(self._model.example(), explain=explain).iloc[:0]
-            return _json_safe(self._model.predict_table(frame, explain=explain))
+                table = self._model.predict_table(self._model.example(), explain=explain).iloc[:0]
+            else:
+                table = self._model.predict_table(frame, explain=explain)
         except InputError as error:
             # The server hides the message of any other kind of error from its caller.
             raise MlflowException.invalid_parameter_value(str(error)) from error
+        return self._typed(table["prediction"]) if self._prediction_only else _json_safe(table)
+
+    def _typed(self, predictions: pd.Series) -> np.ndarray:
+        if isinstance(self._model, HazardModel) and (levels := self._model.schema.levels):
+            predictions = predictions.map(dict(zip(levels, typed_labels(levels), strict=True)))
+        return predictions.to_numpy()
 
 
-def _load_pyfunc(path: str) -> ServedModel:
-    return ServedModel(load_model(Path(path)))
+def _load_pyfunc(path: str, model_config: dict[str, Any] | None = None) -> ServedModel:
+    return ServedModel(load_model(Path(path)), **(model_config or {}))
+
+
+def _signature(model: Model) -> ModelSignature:
+    # A stricter type would make MLflow reject gaps in integer columns, integers in float ones, and
+    # cells such as `>10`. The model checks its columns itself, so none is marked as required.
+    inputs = Schema([ColSpec(AnyType(), name, required=False) for name in model.inputs])
+    outputs = column_schema(model.predict_table(model.example()))
+    return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("explain", "boolean", False)]))
 
 
 def _as_frame(rows: Any) -> pd.DataFrame:
+    """Models that were stored without an input signature get their rows as they were sent."""
     if isinstance(rows, pd.DataFrame):
         return rows
     # The server's `inputs` and `instances` forms arrive with each cell wrapped in an array.
@@ -83,9 +121,7 @@ def _as_frame(rows: Any) -> pd.DataFrame:
         )
     if all(isinstance(row, dict) for row in rows):
         return pd.DataFrame([{name: _bare(cell) for name, cell in row.items()} for row in rows])
-    raise InputError(
-        "Give each value its column's name, as a DataFrame or `dataframe_records` does."
-    )
+    return pd.DataFrame()
 
 
 def _bare(cell: Any) -> Any:

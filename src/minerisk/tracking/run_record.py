@@ -1,5 +1,6 @@
 """The name, parameters, metrics and files under which a training run is kept."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from minerisk.config.compose import Config
 from minerisk.evaluation import training_rows
 from minerisk.evaluation.intervals import estimates
 from minerisk.evaluation.record import Evaluation
+from minerisk.notices import Notice
 from minerisk.recipes.fitness import loss_as_metric
 from minerisk.recipes.recipe import Recipe
 from minerisk.tables import write_table
@@ -18,6 +20,7 @@ from minerisk.tracking import ActiveRun, outputs
 
 CURVE_POINTS = 50
 FILES = (
+    "headline.json",
     "held_out.npz",
     "honest_held_out.npz",
     training_rows.FILE,
@@ -28,11 +31,15 @@ FILES = (
 
 
 def name(config: Config, recipe: Recipe, swept: Mapping[str, str]) -> str:
-    """Such as mcmc-group4-issa-svm, and then whatever else sets it apart in its sweep."""
+    """Such as mcmc-group4-issa-svm, after what sets it apart in its sweep: the UI cuts the end."""
     searched = any(member.tuning for member in recipe.members)
     groups = ("imputer", "features", *(["optimizer"] if searched else []), "model")
-    apart = (f" {key}={value}" for key, value in swept.items() if key not in groups)
-    return "-".join(config["choices"][group] for group in groups) + "".join(apart)
+    steps = "-".join(config["choices"][group] for group in groups)
+    apart = [
+        value if key in config["choices"] else f"{key.rpartition('.')[2]}={value}"
+        for key, value in swept.items()
+    ]
+    return f"{' '.join(apart)} ({steps})" if apart else steps
 
 
 def parameters(config: Config, recipe: Recipe) -> dict[str, object]:
@@ -67,14 +74,27 @@ def metrics(evaluation: Evaluation) -> dict[str, float]:
     return {key: value for key, value in flat.items() if np.isfinite(value)}
 
 
+def headline(evaluation: Evaluation) -> dict[str, float]:
+    """The few metrics to look at first: the tuned one, what to judge it by, and the safety ones."""
+    metric, every = evaluation.recipe.metric, metrics(evaluation)
+    names = [metric, f"{metric}_low", f"{metric}_high", f"baseline_{metric}"]
+    names += ["missed_hazard_rate", "false_alarm_rate", "coverage"]
+    return {name: every[name] for name in names if name in every}
+
+
 def write_files(evaluation: Evaluation, folder: Path) -> None:
+    features = _features(evaluation)
+    # DVC plots these. It cannot read them from a CSV file that has a byte-order mark.
+    importances = features[["indicator", "importance"]].dropna().to_dict("records")
+    text = json.dumps(headline(evaluation) | {"importances": importances}, indent=2)
+    (folder / "headline.json").write_text(text + "\n", encoding="utf-8", newline="\n")
     (folder / "held_out.npz").write_bytes(evaluation.held_out.to_bytes())
     if evaluation.honest is not None:
         (folder / "honest_held_out.npz").write_bytes(evaluation.honest.to_bytes())
     rows = training_rows.TrainingRows.of(evaluation.data)
     (folder / training_rows.FILE).write_bytes(rows.to_bytes())
     write_table(evaluation.predictions(), folder / "predictions.csv", for_programs=True)
-    write_table(_features(evaluation), folder / "features.csv", for_programs=True)
+    write_table(features, folder / "features.csv", for_programs=True)
     if curves := _curves(evaluation):
         pd.DataFrame(curves).to_csv(folder / "convergence.csv", index=False)
 
@@ -88,7 +108,12 @@ def log_results(run: ActiveRun, evaluation: Evaluation) -> None:
         "left_out": ", ".join(data.left_out),
     }
     run.set_tags({name: value for name, value in chosen.items() if value})
-    run.log_dataset(evaluation.data.name, evaluation.data.source)
+    target = pd.Series(dtype="str" if data.schema.levels else float)
+    columns = evaluation.final.model.example().assign(**{data.schema.target: target})
+    run.log_dataset(data.name, data.source, columns)
+    scores = headline(evaluation)
+    listing = ", ".join(f"{name} {value:.3g}" for name, value in scores.items())
+    run.log_headline(scores, Notice("store.held_out", scores=listing))
     run.set_tags(
         {
             "splits_hash": evaluation.held_out.splits_hash,

@@ -18,8 +18,11 @@ from minerisk import __version__
 from minerisk.errors import InputError
 from minerisk.tracking import internals, queries
 from minerisk.tracking.connection import StoreError, redact, reporting_faults
+from minerisk.tracking.versioning import is_versioned
+from minerisk.workspace import find_workspace, lasting
 
 if TYPE_CHECKING:
+    import pandas as pd
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 Kind = Literal["train", "score", "compare", "sweep", "imputers", "lock"]
 
 KIND, MODEL, PARENT = "minerisk.kind", "minerisk.model", "mlflow.parentRunId"
+VERSIONED = "data_versioned"
 MODEL_FOLDER = "model"
 _LONGEST_NAME = 250
 
@@ -52,6 +56,7 @@ class RunInfo:
     link: str
     """The run's page in the MLflow UI."""
     artifact_uri: str
+    experiment_id: str
     deleted: bool = False
 
     @classmethod
@@ -74,6 +79,7 @@ class RunInfo:
             model_uri=f"runs:/{info.run_id}/{MODEL_FOLDER}" if MODEL in tags else None,
             link=f"{ui_url}/#/experiments/{info.experiment_id}/runs/{info.run_id}",
             artifact_uri=info.artifact_uri,
+            experiment_id=info.experiment_id,
             deleted=info.lifecycle_stage == "deleted",
         )
 
@@ -83,7 +89,8 @@ class ActiveRun:
 
     def __init__(self, client: "MlflowClient", run: RunInfo) -> None:
         self.id, self.link = run.id, run.link
-        self._client, self._artifact_uri = client, run.artifact_uri
+        self._client, self._run = client, run
+        self._model_id: str | None = None
 
     def log_params(self, params: Mapping[str, object]) -> None:
         from mlflow.entities import Param
@@ -103,15 +110,31 @@ class ActiveRun:
         """Logs the finite values, in one batch."""
         self._log_points((name, value, 0) for name, value in metrics.items())
 
+    def log_headline(self, scores: Mapping[str, float], sentence: str) -> None:
+        """The few scores that the logged model shows, and the run's description in the UI."""
+        self._log_points(((name, value, 0) for name, value in scores.items()), self._model_id)
+        self.set_tags({"mlflow.note.content": sentence})
+
     def log_series(self, name: str, steps: Iterable[int], values: Iterable[float]) -> None:
         """Logs a curve, such as the best fitness against the number of evaluations."""
         self._log_points((name, value, step) for step, value in zip(steps, values, strict=True))
 
-    def log_dataset(self, name: str, source: "Source") -> None:
-        """Records the table as the run's input. Its digest is the MD5 by which DVC knows it."""
+    def log_dataset(self, name: str, source: "Source", frame: "pd.DataFrame | None" = None) -> None:
+        """Records the table as the run's input, with the types of the frame's columns.
+
+        Its digest is the MD5 by which DVC knows it.
+        """
         from mlflow.entities import Dataset, DatasetInput, InputTag
 
-        dataset = Dataset(storable(name), source.md5, "local", json.dumps({"uri": source.path}))
+        from minerisk.tracking.pyfunc import column_schema
+
+        self.set_tags({VERSIONED: str(is_versioned(find_workspace(), source)).lower()})
+        place, schema = json.dumps({"uri": lasting(source.path)}), None
+        if frame is not None:
+            schema = json.dumps(
+                {"mlflow_colspec": column_schema(frame).to_dict()}, ensure_ascii=False
+            )
+        dataset = Dataset(storable(name), source.md5, "local", place, schema)
         context = InputTag("mlflow.data.context", "training")
         inputs = [DatasetInput(dataset, [context])]
         try:
@@ -122,27 +145,47 @@ class ActiveRun:
 
     def log_folder(self, folder: Path, under: str | None = None) -> None:
         """Copies everything in the folder to the run's artifacts."""
-        if queries.local_path(self._artifact_uri).is_relative_to(folder.resolve()):
-            raise InputError(f"{folder} holds the store itself. Choose a folder of its own.")
-        with reporting_faults(self._client.tracking_uri):
-            internals.artifacts(self._client, self._artifact_uri).log_artifacts(str(folder), under)
+        self._upload(folder, self._run.artifact_uri, under)
 
     def log_model(self, model: "Model") -> None:
-        """Logs the model as an MLflow pyfunc, which `RunInfo.model_uri` then names."""
+        """Logs the model as a pyfunc: among the run's files, and as an MLflow logged model."""
+        from mlflow.entities import LoggedModelOutput
+
         from minerisk.persistence.model_format import FORMAT_VERSION
         from minerisk.tracking.pyfunc import save_pyfunc
 
         with tempfile.TemporaryDirectory() as folder:
             save_pyfunc(model, Path(folder), self.id)
             self.log_folder(Path(folder), MODEL_FOLDER)
+            # MLflow allows no `/:.%"'` in the name.
+            name = re.sub(r"[/:.%\"']", "_", self._run.name)
+            logged = self._client.create_logged_model(self._run.experiment_id, name, self.id)
+            self._model_id = logged.model_id
+            self._upload(Path(folder), logged.artifact_location)
+        self._client.log_outputs(self.id, [LoggedModelOutput(logged.model_id, 0)])
         self.set_tags({MODEL: f"format {FORMAT_VERSION}"})
 
-    def _log_points(self, points: Iterable[tuple[str, float, int]]) -> None:
+    def end(self, status: str) -> None:
+        """The logged model is ready only if the run has finished."""
+        if self._model_id:
+            ready = "READY" if status == "FINISHED" else "FAILED"
+            self._client.finalize_logged_model(self._model_id, ready)
+        self._client.set_terminated(self.id, status)
+
+    def _upload(self, folder: Path, uri: str, under: str | None = None) -> None:
+        if queries.local_path(uri).is_relative_to(folder.resolve()):
+            raise InputError(f"{folder} holds the store itself. Choose a folder of its own.")
+        with reporting_faults(self._client.tracking_uri):
+            internals.artifacts(self._client, uri).log_artifacts(str(folder), under)
+
+    def _log_points(
+        self, points: Iterable[tuple[str, float, int]], model_id: str | None = None
+    ) -> None:
         from mlflow.entities import Metric
 
         now = round(time.time() * 1000)
         metrics = [
-            Metric(safe_name(name), float(value), now, int(step))
+            Metric(safe_name(name), float(value), now, int(step), model_id)
             for name, value, step in points
             if math.isfinite(value)
         ]
@@ -168,8 +211,8 @@ def as_text(values: Mapping[str, object]) -> dict[str, str]:
 
 
 def storable(text: str) -> str:
-    """The text without credentials, and with an escape for any byte that is not UTF-8."""
-    return redact(text).encode(errors="backslashreplace").decode()
+    """The text without credentials or passing paths, and with escapes for what is not UTF-8."""
+    return redact(lasting(text)).encode(errors="backslashreplace").decode()
 
 
 def provenance(workspace: Path) -> dict[str, str]:

@@ -27,9 +27,13 @@ _START_SECONDS = 180
 
 @dataclass(frozen=True)
 class Server:
-    url: str
+    port: int
     process: subprocess.Popen
     log: Path
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.port}"
 
     def wait(self) -> None:
         """Blocks until Ctrl-C, or raises StoreError if the server stops by itself."""
@@ -56,8 +60,10 @@ def ui_server(store: Store, port: int = 0) -> AbstractContextManager[Server]:
     return mlflow_server([*arguments, "--no-serve-artifacts"], port)
 
 
-def runs_page(store: Store) -> str:
-    """The page of the newest run's experiment. The UI's own first page is about language models."""
+def page(store: Store, run_id: str | None) -> str:
+    """A run's page, or the newest runs. The UI's own first page is about language models."""
+    if run_id:
+        return store.get_run(run_id).link.removeprefix(store.ui_url)
     newest = queries.runs_with(store.client, None, {}, limit=1)
     experiment = newest[0].info.experiment_id if newest else "0"
     return f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
@@ -82,7 +88,7 @@ def mlflow_server(
             process = subprocess.Popen(
                 command, cwd=cwd or scratch, env=environment, stdout=sink, stderr=subprocess.STDOUT
             )
-        server = Server(f"http://{HOST}:{port}", process, log)
+        server = Server(port, process, log)
         try:
             deadline = time.monotonic() + _START_SECONDS
             while not _answers(port):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minerisk.errors import InputError
-from minerisk.tracking import catalogue, internals, liveness, queries
+from minerisk.tracking import catalogue, internals, liveness, queries, ui_address
 from minerisk.tracking import database as embedded
 from minerisk.tracking.connection import StoreError, connect, keep_quiet, redact, reporting_faults
 from minerisk.tracking.lock import server_lock
@@ -23,15 +23,13 @@ from minerisk.tracking.runs import (
     provenance,
     storable,
 )
-from minerisk.workspace import find_workspace
+from minerisk.workspace import find_workspace, lasting
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
     from minerisk.persistence.model_format import Model
-
-UI_PORT = 5000
 
 
 class Store:
@@ -68,7 +66,8 @@ class Store:
     def open(cls, *, create: bool = True) -> "Store":
         """This workspace's store. With `create=False`, a missing one is an InputError."""
         keep_quiet()
-        workspace, address = find_workspace(), os.environ.get("MLFLOW_TRACKING_URI", "").strip()
+        workspace = Path(lasting(str(find_workspace())))
+        address = os.environ.get("MLFLOW_TRACKING_URI", "").strip()
         database = embedded.named_by(address) if address else workspace / "mlruns" / "mlflow.db"
         if database is None:
             return cls(workspace, None, address.replace(" ", "%20"))
@@ -98,7 +97,15 @@ class Store:
 
     @property
     def ui_url(self) -> str:
-        return self.uri.rstrip("/") if self._is_http else f"http://127.0.0.1:{UI_PORT}"
+        """A server's own address, or else the one at which `minerisk ui` last served the store."""
+        if self._is_http:
+            return self.uri.rstrip("/")
+        return f"http://127.0.0.1:{ui_address.last_port(self.database)}"
+
+    @property
+    def has_ui(self) -> bool:
+        """Whether a link to `ui_url` works now."""
+        return self._is_http or ui_address.is_served(self.database)
 
     @cached_property
     def client(self) -> "MlflowClient":
@@ -128,13 +135,12 @@ class Store:
             with liveness.beating(run.set_tags):
                 run.log_params(params or {})
                 yield run
-            self.client.set_terminated(run.id, "FINISHED")
+            run.end("FINISHED")
         except BaseException as error:
             # On a full disk this fails too. The first error is the one to report, and the run
             # is marked once its process has gone.
             with suppress(StoreError):
-                status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
-                self.client.set_terminated(run.id, status)
+                run.end("KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
             raise
 
     def get_run(self, run_id: str) -> RunInfo:

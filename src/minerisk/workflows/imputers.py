@@ -77,7 +77,7 @@ def benchmark_imputers(config: Config) -> ImputerRun:
     }
     metrics, columns = {"n_rows": len(matrix), **_metrics(comparison)}, _by_column(comparison)
     with Store.open().start_run(name, "imputers", "imputers", params=params) as run:
-        run.log_dataset(name, table.source)
+        run.log_dataset(name, table.source, table.frame)
         run.log_metrics({f"{row.imputer}/{row.column}": row.error for row in columns.itertuples()})
         with run_results(run, output, config, metrics) as files:
             write_table(columns, files / "columns.csv")

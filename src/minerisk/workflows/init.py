@@ -10,7 +10,19 @@ from minerisk.config.locations import SAMPLES
 from minerisk.errors import InputError
 
 TEMPLATE = SAMPLES.with_name("workspace_template")
-_IGNORED = ("/outputs/", "/mlruns/*", "!/mlruns/.gitkeep")
+_GIT_FILES = {
+    # Git keeps the small result that DVC compares between commits and experiments.
+    ".gitignore": (
+        "/outputs/",
+        "/mlruns/*",
+        "!/mlruns/.gitkeep",
+        "/dvc_plots/",
+        "/results/train/*",
+        "!/results/train/headline.json",
+    ),
+    # DVC knows these by their hashes, so git must not convert their line endings.
+    ".gitattributes": ("/conf/** -text", "/results/train/** -text"),
+}
 _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n    autostage = true\n"
 
 
@@ -23,7 +35,8 @@ def init(folder: Path) -> list[str]:
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
     (folder / "mlruns" / ".gitkeep").touch()
-    _ignore(folder / ".gitignore")
+    for name, lines in _GIT_FILES.items():
+        _add_lines(folder / name, lines)
     versioned = (folder / "data.dvc").exists()
     kept = _copy_new(TEMPLATE, folder) + ([] if versioned else _copy_new(SAMPLES, folder / "data"))
 
@@ -50,9 +63,9 @@ def _copy_new(source: Path, target: Path) -> list[str]:
     return kept
 
 
-def _ignore(path: Path) -> None:
+def _add_lines(path: Path, lines: tuple[str, ...]) -> None:
     present = path.read_bytes().splitlines() if path.exists() else []
-    if missing := [line for line in _IGNORED if line.encode() not in present]:
+    if missing := [line for line in lines if line.encode() not in present]:
         with path.open("a", encoding="utf-8") as file:
             if present:
                 file.write("\n")

@@ -24,6 +24,8 @@ class Trained:
     run_id: str
     folder: Path
     is_stored: bool
+    link: str | None = None
+    """The run's page, if a UI is serving it."""
 
 
 def train(
@@ -58,7 +60,7 @@ def train(
             write_run_report(files, evaluation, config["choices"], run.id)
         if config["studies"]:
             _save_studies(evaluation, run.id, store.workspace / "mlruns" / "optuna.db")
-    return Trained(evaluation, run.id, output.folder, is_stored)
+    return Trained(evaluation, run.id, output.folder, is_stored, run.link if store.has_ui else None)
 
 
 def _store_model(run: ActiveRun, evaluation: Evaluation) -> bool:
