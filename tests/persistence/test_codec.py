@@ -3,6 +3,7 @@ import warnings
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -153,3 +154,9 @@ def test_a_class_that_has_moved_and_gained_a_field_still_loads(monkeypatch, requ
     tree, data = codec.encode(Before(480.0))
     monkeypatch.setitem(trusted.OURS, "Seam", "new.After")
     assert codec.Decoder(data)(tree) == After(480.0, [])
+
+
+def test_the_pandas_values_that_users_parts_keep():
+    frame = pd.DataFrame({"瓦斯": [1.5, np.nan], 3: ["a", "b"]}, index=[7, 2])
+    pd.testing.assert_frame_equal(round_trip(frame), frame)
+    pd.testing.assert_series_equal(round_trip(frame["瓦斯"]), frame["瓦斯"])

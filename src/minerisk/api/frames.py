@@ -76,24 +76,31 @@ def as_frame(X: Rows, fewest_rows: int = 1) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X.rename(columns=str)
     table = check_array(X, ensure_all_finite="allow-nan", ensure_min_samples=fewest_rows)
-    return pd.DataFrame(table.astype(np.float64)).add_prefix("x")
+    return pd.DataFrame(table if table.dtype.kind == "f" else table.astype(float)).add_prefix("x")
 
 
 def _place(frame: pd.DataFrame, values: Column, role: str) -> str:
     """The name of the column that holds these values. It is added if there is none."""
     if isinstance(values, str):
         return values
-    if not isinstance(values, pd.Series):
-        is_one_column = isinstance(values, pd.DataFrame) and values.shape[1] == 1
-        values = values.iloc[:, 0] if is_one_column else pd.Series(column_or_1d(values, warn=True))  # type: ignore[union-attr]
-    if len(values) != len(frame):
-        raise InputError(f"X has {len(frame):,} rows, and the {role} has {len(values):,}.")
-    column = values.set_axis(frame.index)
-    name = {"target": "y"}.get(role, role) if values.name is None else str(values.name)
+    series = _as_series(values)
+    if len(series) != len(frame):
+        raise InputError(f"X has {len(frame):,} rows, and the {role} has {len(series):,}.")
+    column = series.set_axis(frame.index)
+    name = {"target": "y"}.get(role, role) if series.name is None else str(series.name)
     while name in frame and not frame[name].equals(column):
         name += f" ({role})"
     frame[name] = column
     return name
+
+
+def _as_series(values: Any) -> pd.Series:
+    """It keeps a pandas type, such as an ordered categorical's."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        return values.iloc[:, 0]
+    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return pd.Series(values)
+    return pd.Series(column_or_1d(values, warn=True))
 
 
 def _ordered_categories(frame: pd.DataFrame) -> dict[str, list[str]]:

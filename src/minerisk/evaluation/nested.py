@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -120,7 +121,11 @@ def _references(held: HeldOut) -> dict[str, dict[str, Estimate]]:
 
 def _alone(work: Callable[..., Any], *arguments: object) -> Any:
     """On one thread: the cores are for the splits, and threads can change a sum's last bit."""
-    with threadpool_limits(1), warnings.catch_warnings():
+    with (
+        threadpool_limits(1),
+        config_context(transform_output="default"),
+        warnings.catch_warnings(),
+    ):
         # A candidate that has not converged is judged by its held-out score like any other.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "Only one sample available")
@@ -134,7 +139,10 @@ def _convergence(recipe: Recipe, results: list[SplitResult]) -> Convergence | No
             losses = losses.replace(np.inf, np.nan)
             latest = losses.rolling(member.tuning.population, min_periods=1).mean()
             best = losses.cummin().ffill()
-            return Convergence(best.mean(axis=1).to_numpy(), latest.mean(axis=1).to_numpy())
+            quartiles = best.quantile([0.25, 0.75], axis=1).to_numpy()
+            return Convergence(
+                best.mean(axis=1).to_numpy(), latest.mean(axis=1).to_numpy(), quartiles
+            )
     return None
 
 

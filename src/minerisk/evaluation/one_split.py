@@ -64,7 +64,7 @@ def rule_for(recipe: Recipe, data: Dataset, train: Ints) -> ThresholdRule | None
 
 def _predict(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> HeldOut:
     own = data.take(rows)
-    judged = model.judge(own.X, own.limits, own.ranges)
+    judged = model.judge(own.X, own.limits, own.ranges, own.gaps)
     return HeldOut(
         repeat=np.full(len(rows), repeat),
         row=data.rows[rows],

@@ -25,6 +25,8 @@ class Convergence:
     """After each evaluation, the least loss so far."""
     mean: Floats
     """After each evaluation, the mean loss of the latest population's worth of candidates."""
+    quartiles: Floats
+    """2 × evaluations: the lower and upper quartiles of `best` over the splits."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from minerisk.errors import InputError
-from minerisk.persistence import tensors, trusted
+from minerisk.persistence import containers, trusted
 from minerisk.persistence.own_parts import Trust
 
 _COLLECTIONS: dict[str, type] = {
@@ -74,8 +74,8 @@ class Decoder:
                 return slice(*body)
             case "random":
                 return _generator(*body)
-            case "torch":
-                return tensors.restore(*body)
+            case "container":
+                return containers.restore(*body)
         raise ValueError(f"unknown entry {tag!r}")
 
     def _named(self, name: str, *, to_call: bool) -> Any:
@@ -101,8 +101,8 @@ class _Encoder:
             return self._mapping(value, where)
         if kind in (bytes, bytearray):
             return {kind.__name__: self._array(np.frombuffer(value, np.uint8), where)}
-        if (parts := tensors.take_apart(value)) is not None:
-            return {"torch": self.encode(parts, where)}
+        if (parts := containers.take_apart(value)) is not None:
+            return {"container": self.encode(parts, where)}
         if kind in (np.ndarray, np.memmap):
             return self._array(value, where)
         if isinstance(value, np.generic):

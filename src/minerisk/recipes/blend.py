@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 
 from minerisk.arrays import Floats, Ints
@@ -48,6 +49,8 @@ class Blend:
             means, spreads = zip(*each(partial(self._chunk, as_measured), chunks), strict=True)
         return np.concatenate(means), np.concatenate(spreads)
 
+    # A notebook may have asked for DataFrames, and each thread has its own setting.
+    @config_context(transform_output="default")
     def _chunk(self, as_measured: bool, X: Floats) -> tuple[Floats, Floats]:
         features, counts = self.preparation.complete(X, as_measured=as_measured)
         batches = np.split(features, range(MODEL_ROWS, len(features), MODEL_ROWS))

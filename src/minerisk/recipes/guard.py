@@ -1,63 +1,86 @@
 """Ignorance is never safety: a row that can be read in several ways gets the worst of them."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from minerisk.arrays import Floats
+from minerisk.arrays import Bools, Floats, Ints
 from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.training_range import TrainingRange
 from minerisk.tables.cells.readings import Readings
 
 FURTHEST = 1000
 """In widths of the range. Further out, the models' arithmetic could overflow."""
-
-Respond = Callable[[Floats], Forecast]
-"""From rows × steps × columns to the model's own answers."""
+MOST_TRIAL_CELLS = 2_000_000
 
 
-def guarded(
-    respond: Respond,
-    cells: Floats,
-    ranges: Mapping[int, Readings],
-    seen: TrainingRange,
-    direction: int,
-) -> Forecast:
-    """The worst of each row as given, at the edge of the training range, and at its cells' ends."""
-    cells = seen.clip(cells, FURTHEST)
-    forecast = respond(cells)
-    readings = [cells]
-    if ranges:
-        readings.append(_at_dangerous_ends(respond, cells, ranges, seen, direction))
-    for reading in (*readings[1:], *map(seen.clip, readings)):
-        rows = np.flatnonzero(((reading < cells) | (reading > cells)).any(axis=(1, 2)))
-        if len(rows):
-            forecast = forecast.at_worst(rows, respond(reading[rows]), direction)
-    return forecast
+@dataclass(frozen=True)
+class Guard:
+    """Its methods take rows × steps × columns."""
 
+    respond: Callable[..., Forecast]
+    """The model's own answers. For numbers, its argument `shift` is added to them."""
+    seen: TrainingRange
+    direction: int
 
-def _at_dangerous_ends(
-    respond: Respond,
-    cells: Floats,
-    ranges: Mapping[int, Readings],
-    seen: TrainingRange,
-    direction: int,
-) -> Floats:
-    """Each range at the end that the model finds worse. An open end stops at the training range."""
-    worst = cells.copy()
-    for column, given in ranges.items():
+    def __call__(self, cells: Floats, ranges: Mapping[int, Readings]) -> Forecast:
+        """The worst of each row as given, at its cells' ends, and at the range's edge."""
+        cells = self.seen.clip(cells, FURTHEST)
+        forecast, readings = self.respond(cells), [cells]
+        if ranges:
+            ends = {column: self._ends(column, cells, given) for column, given in ranges.items()}
+            readings.append(self.seen.clip(self._worst_choice(cells, ends), FURTHEST))
+        for reading in (*readings[1:], *map(self.seen.clip, readings)):
+            rows = np.flatnonzero(((reading < cells) | (reading > cells)).any(axis=(1, 2)))
+            if len(rows):
+                forecast = forecast.at_worst(rows, self.respond(reading[rows]), self.direction)
+        rows = np.flatnonzero(self.seen.outside(cells).any(axis=(1, 2)))
+        if forecast.bounds is not None and len(rows):
+            forecast = forecast.no_surer_than(rows, self._if_trend_goes_on(cells[rows]))
+        return forecast
+
+    def if_gaps_worst(self, cells: Floats, gaps: Bools) -> Forecast:
+        """With each of the newest step's `gaps` at the most dangerous value seen in training."""
+        cells = self.seen.clip(cells)
+        cells[:, -1] = np.where(gaps, self.seen.typical, cells[:, -1])
+        choices = {}
+        for column in np.flatnonzero(gaps.any(axis=0)).tolist():
+            rows = np.flatnonzero(gaps[:, column])
+            choices[column] = rows, np.tile(self.seen.candidates(column), (len(rows), 1))
+        return self.respond(self._worst_choice(cells, choices))
+
+    def _ends(self, column: int, cells: Floats, given: Readings) -> tuple[Ints, Floats]:
+        """The rows that hold a range, and its ends. An open end stops at the training range."""
         rows = np.flatnonzero(given.lowest < given.highest)
-        if not len(rows):
-            continue
-        value = cells[rows, -1, column]
-        lowest, highest = given.lowest[rows], given.highest[rows]
-        ends = [worst[rows], worst[rows]]
-        ends[0][:, -1, column] = np.where(
-            np.isinf(lowest), np.fmin(value, seen.low[column]), lowest
+        value, lowest, highest = cells[rows, -1, column], given.lowest[rows], given.highest[rows]
+        lowest = np.where(np.isinf(lowest), np.fmin(value, self.seen.low[column]), lowest)
+        highest = np.where(np.isinf(highest), np.fmax(value, self.seen.high[column]), highest)
+        return rows, np.column_stack([highest, lowest])
+
+    def _worst_choice(self, cells: Floats, choices: Mapping[int, tuple[Ints, Floats]]) -> Floats:
+        """`choices` gives, by column, some rows and the values that each might hold there."""
+        worst = cells.copy()
+        for column, (rows, values) in choices.items():
+            size = 1 + MOST_TRIAL_CELLS // (values.shape[1] * cells[0].size)
+            for start in range(0, len(rows), size):
+                some, own = rows[start : start + size], values[start : start + size]
+                trials = np.repeat(worst[some], own.shape[1], axis=0)
+                trials[:, -1, column] = own.ravel()
+                danger = self.respond(self.seen.clip(trials, FURTHEST)).danger(self.direction or 1)
+                picks = danger.reshape(own.shape).argmax(axis=1)
+                worst[some, -1, column] = own[np.arange(len(some)), picks]
+        return worst
+
+    def _if_trend_goes_on(self, cells: Floats) -> Forecast:
+        """A forest or a kernel goes flat at the range's edge, where the quantity need not."""
+        edge = self.seen.clip(cells)
+        outside = self.seen.outside(cells)
+        middle = np.where(outside, self.seen.typical, edge)
+        # A skewed column's middle can lie at its edge, so the run is at least half the range.
+        run = np.maximum(np.abs(edge - middle), (self.seen.high - self.seen.low) / 2)
+        further = np.divide(
+            np.abs(cells - edge), run, np.zeros_like(run), where=outside & (run > 0)
         )
-        ends[1][:, -1, column] = np.where(
-            np.isinf(highest), np.fmax(value, seen.high[column]), highest
-        )
-        at_lowest, at_highest = (respond(end).danger(direction or 1) for end in ends)
-        worst[rows] = np.where((at_lowest > at_highest)[:, None, None], *ends)
-    return seen.clip(worst, FURTHEST)
+        rise = self.respond(edge).predicted - self.respond(middle).predicted
+        return self.respond(edge, shift=rise * further.max(axis=(1, 2)))

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 
 from minerisk.arrays import Bools, Floats
 from minerisk.notices import Notice
@@ -16,14 +18,15 @@ from minerisk.recipes.conformal import ClassSets, Intervals
 from minerisk.recipes.decision import DecisionRule
 from minerisk.recipes.drivers import drivers
 from minerisk.recipes.forecast import Forecast
-from minerisk.recipes.guard import guarded
-from minerisk.recipes.training_range import FAR, TrainingRange
-from minerisk.recipes.verdict import Findings, Judgement, judge
+from minerisk.recipes.guard import Guard
+from minerisk.recipes.training_range import TrainingRange
+from minerisk.recipes.verdict import Findings, Judgement, hazard_is_possible, judge
 from minerisk.tables import Inputs, Schema, encode, required_columns
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.flags import flagged_names
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.limits_file import LimitsSource, with_limits
+from minerisk.tables.names import find_column
 from minerisk.tables.verdicts import verdict_columns
 
 # LIBSVM, the trees and NumPy all work outside Python's lock. Each thread holds a chunk in memory.
@@ -71,31 +74,34 @@ class HazardModel:
         X: Floats,
         limits: LimitCheck | None = None,
         ranges: Mapping[int, Readings] | None = None,
+        gaps: Bools | None = None,
         unseen: Bools | None = None,
         threads: int = 1,
     ) -> Judgement:
         """The one path of held-out rows and new ones. The arguments are those of `Inputs`."""
         cells, no_data = self._cells(X)
-        newest, ranges = cells[:, -1], ranges or {}
-        far, open_ended = np.any(self.seen.outside(cells, FAR), axis=1), np.zeros_like(no_data)
-        for column, given in ranges.items():
+        newest, guard = cells[:, -1], self._guard(threads)
+        # A reading carried forward from an earlier row is no measurement of this one.
+        gaps = np.isnan(newest) if gaps is None else gaps | no_data
+        strangers = self.blend.preparation.pipeline_["encode"].unseen(newest)
+        far, open_ended = np.any(self.seen.far(cells), axis=1), np.zeros_like(no_data)
+        for column, given in (ranges or {}).items():
             open_ended[:, column] = np.isposinf(given.highest)
             for end in (given.lowest, given.highest):
                 at_end = newest.copy()
+                # The zero under a detection limit is not a reading of zero.
                 at_end[:, column] = np.where(np.isinf(end) | (end == 0), np.nan, end)
-                far[:, column] |= self.seen.outside(at_end, FAR)[:, column] & ~no_data[:, column]
-        strangers = self.blend.preparation.pipeline_["encode"].unseen(newest)
-        findings = Findings(
-            no_data=no_data,
-            far=far,
-            open_ended=open_ended,
-            unseen=strangers if unseen is None else strangers | unseen,
-            blank=self._blank(np.isnan(newest)),
-            limits=limits,
-        )
-        respond = partial(self._respond, threads=threads)
-        forecast = guarded(respond, cells, ranges, self.seen, self.direction)
-        forecast = forecast.opened(far.any(axis=1) | findings.blank, self.direction)
+                far[:, column] |= self.seen.far(at_end)[:, column] & ~no_data[:, column]
+        kept = self.blend.preparation.grades()[1]
+        blank = np.all(gaps[:, kept], axis=1)
+
+        forecast = guard(cells, ranges or {}).opened(far.any(axis=1) | blank, self.direction)
+        could_hide = np.zeros(len(X), bool)
+        if self.gives_verdicts and len(rows := np.flatnonzero(np.any(gaps & kept, axis=1))):
+            worst = guard.if_gaps_worst(cells[rows], (gaps & kept)[rows])
+            could_hide[rows] = hazard_is_possible(self.schema, worst)
+            if forecast.sets is not None:
+                forecast = forecast.no_surer_than(rows, worst)
         own_labels = forecast.predicted
         if isinstance(self.conformal, ClassSets):
             assert self.rule and forecast.probabilities is not None and forecast.sets is not None
@@ -104,18 +110,17 @@ class HazardModel:
                 labels = np.maximum(labels, limits.reached.any(axis=1))
             sets = self.conformal.around(forecast.sets, labels)
             forecast = replace(forecast, predicted=labels, sets=sets)
-        return judge(self.schema, forecast, findings, own_labels)
+        unseen = strangers if unseen is None else strangers | unseen
+        findings = Findings(no_data, far, open_ended, unseen, blank, could_hide, limits)
+        signed = compress(self.schema.columns, self.seen.low < 0)
+        return judge(self.schema, forecast, findings, own_labels, set(signed))
 
     def judge_inputs(self, inputs: Inputs) -> Judgement:
-        judged = self.judge(inputs.X, inputs.limits, inputs.ranges, inputs.unseen, THREADS)
-        short = Notice("verdict.short_history", window=self.schema.window)
-        # A reading carried forward from an earlier row is no measurement of this one.
-        blank = self._blank(inputs.gaps | judged.findings.no_data)
-        return replace(
-            judged,
-            findings=replace(judged.findings, blank=blank),
-            doubts={**judged.doubts, Notice("verdict.blank"): blank, short: inputs.short_history},
+        judged = self.judge(
+            inputs.X, inputs.limits, inputs.ranges, inputs.gaps, inputs.unseen, THREADS
         )
+        short = Notice("verdict.short_history", window=self.schema.window)
+        return replace(judged, doubts={**judged.doubts, short: inputs.short_history})
 
     def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
         if not len(frame):
@@ -138,8 +143,10 @@ class HazardModel:
         table["note"] = self._notes(inputs, found)
         if self.gives_verdicts:
             cleared = Notice("verdict.clear", coverage=100 * self.conformal.level)
-            columns = verdict_columns(len(table), judged.alarms, judged.doubts, cleared)
-            table = table.assign(**columns, over_limit=inputs.limits.names_reached())
+            limits = inputs.limits.beside(self._measured_target(frame))
+            alarms = {**limits.alarms(self.schema.orders), **judged.alarms}
+            columns = verdict_columns(len(table), alarms, judged.doubts, cleared)
+            table = table.assign(**columns, over_limit=limits.names_reached())
         return table.set_axis(frame.index)
 
     def example(self) -> pd.DataFrame:
@@ -159,8 +166,17 @@ class HazardModel:
                 frame[name] = np.arange(len(rows), dtype=float)
         return frame
 
-    def _blank(self, gaps: Bools) -> Bools:
-        return np.all(gaps[:, self.blend.preparation.grades()[1]], axis=1)
+    def _measured_target(self, frame: pd.DataFrame) -> LimitCheck:
+        """A row may come with its target measured, and past its limit. Words there are let be."""
+        target, limit = self.schema.target, self.schema.target_limit
+        frame = frame.rename(columns=str)
+        if limit is None or (name := find_column(target, list(frame.columns))) is None:
+            return LimitCheck.of((), {}, len(frame))
+        values = pd.to_numeric(frame[name], errors="coerce").to_numpy(float, na_value=np.nan)
+        return LimitCheck.of([limit], {target: Readings(values, values, values)}, len(frame))
+
+    def _guard(self, threads: int) -> Guard:
+        return Guard(partial(self._respond, threads), self.seen, self.direction)
 
     def _cells(self, X: Floats) -> tuple[Floats, Bools]:
         """Rows × steps × columns with no-data codes as gaps, and the newest step's codes."""
@@ -168,9 +184,11 @@ class HazardModel:
         codes = self.seen.no_data(cells)
         return np.where(codes, np.nan, cells) if codes.any() else cells, codes[:, -1]
 
-    def _respond(self, cells: Floats, threads: int) -> Forecast:
+    @config_context(transform_output="default")
+    def _respond(self, threads: int, cells: Floats, shift: Floats | float = 0.0) -> Forecast:
         X = cells.reshape(len(cells), -1)
-        forecast = self._forecast(*self.blend(X, threads))
+        mean, spread = self.blend(X, threads)
+        forecast = self._forecast(mean + shift, spread)
         # Rows that lack a value may have been the safer ones, but leaving it out must clear no row.
         rows = np.flatnonzero(self.blend.preparation.has_informative_gap(X))
         if not len(rows):
@@ -210,8 +228,7 @@ class HazardModel:
     def _drivers(self, X: Floats, forecast: Forecast) -> list[str]:
         def respond(rows: Floats) -> Floats:
             """The value; for classes the expected class, or else the label's probability."""
-            cells, ask = self._cells(rows)[0], partial(self._respond, threads=THREADS)
-            altered = guarded(ask, cells, {}, self.seen, self.direction)
+            altered = self._guard(THREADS)(self._cells(rows)[0], {})
             if altered.probabilities is None or self.schema.ordered:
                 return altered.danger(1)
             return altered.probabilities[np.arange(len(rows)), forecast.predicted]

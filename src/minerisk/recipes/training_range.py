@@ -11,6 +11,8 @@ from minerisk.tables.cells.no_data import no_data_cells
 
 FAR = 0.25
 """A cell is far out once it passes the range by this share of the range's width."""
+COLLAPSE = 0.05
+"""The same for a cell that has fallen below half of the least value seen."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,18 @@ class TrainingRange:
         """The cells that pass the range by more than `margin` times its width."""
         low, high = self._ends(margin)
         return (cells < low) | (cells > high)
+
+    def far(self, cells: Floats) -> Bools:
+        """Also a fall to about zero, or below it, which is how instruments often show a fault."""
+        low = self._ends()[0]
+        collapsed = (cells < low / 2) & self.outside(cells, COLLAPSE)
+        return self.outside(cells, FAR) | ((low >= 0) & (collapsed | (cells < 0)))
+
+    def candidates(self, column: int) -> Floats:
+        """What a gap in the column could hide: its ends and its middle, or each of its codes."""
+        if column in self.coded and not np.isnan(self.low[column]):
+            return np.arange(self.low[column], self.high[column] + 1)
+        return np.array([self.low[column], self.typical[column], self.high[column]])
 
     def clip(self, cells: Floats, margin: float = 0.0) -> Floats:
         return np.clip(cells, *self._ends(margin))

@@ -1,7 +1,7 @@
 """A mine's critical values, and the rows that reach them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from math import inf
 from typing import Self
 
@@ -31,21 +31,24 @@ class LimitCheck:
     above: Bools
     below: Bools
     unmeasured: Bools
+    negative: Bools
+    """Below zero, under limits that are all above it: a fault code, unless the column is signed."""
 
     @classmethod
     def of(cls, limits: Sequence[Limit], columns: Mapping[str, Readings], n_rows: int) -> Self:
         """A range, or a bound such as `>10`, reaches a limit if any value that it allows does."""
-        above, below, unmeasured = np.zeros((3, n_rows, len(limits)), bool)
+        above, below, unmeasured, negative = np.zeros((4, n_rows, len(limits)), bool)
         for index, limit in enumerate(limits):
             cells = columns[limit.indicator]
             ends = [end for end in (limit.at_or_above, limit.at_or_below) if np.isfinite(end)]
-            # 9999 may be a sensor at the top of its scale, so only negative codes are let off.
-            coded = no_data_cells(cells.values, min(ends), max(ends)) & (cells.values < 0)
+            coded = no_data_cells(cells.values, min(ends), max(ends))
+            # 9999 may be a sensor at the top of its scale, so it still reaches an upper limit.
             above[:, index] = (cells.highest >= limit.at_or_above) & (limit.at_or_above < inf)
             below[:, index] = (cells.lowest <= limit.at_or_below) & (limit.at_or_below > -inf)
             below[coded, index] = False
             unmeasured[:, index] = np.isnan(cells.values) | coded
-        return cls(tuple(limits), above, below, unmeasured)
+            negative[:, index] = (cells.values < 0) & ~coded & (min(ends) > 0)
+        return cls(tuple(limits), above, below, unmeasured, negative)
 
     @property
     def reached(self) -> Bools:
@@ -58,9 +61,14 @@ class LimitCheck:
         return flagged_names(self.reached, [limit.indicator for limit in self.limits])
 
     def take(self, rows: Ints) -> Self:
-        return replace(
-            self, above=self.above[rows], below=self.below[rows], unmeasured=self.unmeasured[rows]
-        )
+        cells = (self.above, self.below, self.unmeasured, self.negative)
+        return type(self)(self.limits, *(each[rows] for each in cells))
+
+    def beside(self, other: Self) -> Self:
+        """The same rows against both sets of limits."""
+        names = ("above", "below", "unmeasured", "negative")
+        cells = (np.hstack([getattr(self, name), getattr(other, name)]) for name in names)
+        return type(self)(self.limits + other.limits, *cells)
 
     def alarms(self, orders: Mapping[str, Sequence[str]] | None = None) -> dict[str, Bools]:
         reasons: dict[str, Bools] = {}
@@ -70,11 +78,15 @@ class LimitCheck:
                 reasons[Notice(f"verdict.{side}", column=limit.indicator, limit=value)] = rows
         return reasons
 
-    def doubts(self) -> dict[str, Bools]:
-        return {
-            Notice("verdict.unmeasured_limit", column=limit.indicator): rows
-            for limit, rows in zip(self.limits, self.unmeasured.T, strict=True)
-        }
+    def doubts(self, signed: Container[str] = ()) -> dict[str, Bools]:
+        """`signed` are the columns that are known to go below zero."""
+        reasons: dict[str, Bools] = {}
+        for index, limit in enumerate(self.limits):
+            name = limit.indicator
+            reasons[Notice("verdict.unmeasured_limit", column=name)] = self.unmeasured[:, index]
+            if name not in signed:
+                reasons[Notice("verdict.negative", column=name)] = self.negative[:, index]
+        return reasons
 
 
 def written(value: float, order: Sequence[str] | None = None) -> str:
