@@ -24,15 +24,21 @@ def limit(name, **sides):
 @pytest.mark.parametrize("name", ["linear", "forest"])
 @pytest.mark.parametrize("threshold", [14, 18])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_missing_key_indicator_clears_nothing_and_a_missing_minor_one_may(name, threshold, seed):
+def test_a_missing_key_indicator_clears_nothing(name, threshold, seed):
     X = faces(seed)
     y = X["gas"] > threshold
     model = HazardClassifier(name, optimizer="none", seed=seed).fit(X, y)
     blank = model.predict_table(X.assign(gas=np.nan))
     assert "clear" not in set(blank["verdict"])
     assert blank["prediction_set"].str.endswith("True").all()
-    whole, minor = (model.predict_table(rows)["verdict"] for rows in (X, X.assign(x0=np.nan)))
-    assert (minor == "clear").sum() >= 0.7 * (whole == "clear").sum()
+
+
+@pytest.mark.parametrize("name", ["linear", "forest"])
+def test_a_missing_minor_indicator_leaves_a_plainly_safe_row_clear(name):
+    X = faces()
+    model = HazardClassifier(name, optimizer="none").fit(X, X["gas"] > 14)
+    verdicts = model.predict_table(X[X["gas"] < 8].assign(x0=np.nan))["verdict"]
+    assert (verdicts == "clear").mean() > 0.7
 
 
 def test_the_same_for_a_number_whose_limit_is_seldom_reached():

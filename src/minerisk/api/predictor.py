@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Iterable
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from minerisk.api.frames import Rows, as_frame
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.persistence import model_format
+from minerisk.persistence.labels import typed_labels
 from minerisk.prose import counted
 from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.model import HazardModel
@@ -166,7 +166,7 @@ def load_model(
     model, predictor = open_model(reference, trusted), Predictor()
     if isinstance(model, HazardModel) and model.schema.levels:
         predictor = ClassPredictor()
-        predictor._labels = _typed(model.schema.levels)
+        predictor._labels = typed_labels(model.schema.levels)
     predictor.model_, predictor._columns = model, model.inputs
     predictor.feature_names_in_ = np.array(model.inputs, object)  # type: ignore[attr-defined]
     return predictor
@@ -184,12 +184,3 @@ def open_model(
         logger.info("Using %s.", reference)
     with store.model_folder(str(reference)) as folder:
         return model_format.load_model(folder, trusted)
-
-
-def _typed(levels: tuple[str, ...]) -> NDArray:
-    """A file's classes as pandas would read them. 001 is a name, and stays one."""
-    for kind in (int, float):
-        with suppress(ValueError):
-            if all(f"{kind(level):.15g}" == level for level in levels):
-                return np.array([kind(level) for level in levels])
-    return np.array(levels, object)
