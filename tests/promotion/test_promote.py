@@ -163,6 +163,15 @@ def test_every_champion_that_a_command_saw_is_kept_with_its_runs_lineage(store, 
     assert moves() == [("promote", 1), ("external", 2), ("external", 3), ("rollback", 2)]
 
 
+def test_history_names_no_commit_for_data_that_it_does_not_hold(log, capsys):
+    for held, versioned in ((FAIR, "true"), (GOOD, "false")):
+        tags = {"mlflow.source.git.commit": "abc123", "data_versioned": versioned}
+        promote(log(held, "svm", tags=tags))
+    assert [event.git_commit for event in history()["gas"]] == ["abc123", None]
+    main(["history"])
+    assert capsys.readouterr().out.count("not versioned") == 1
+
+
 def test_a_model_that_was_renamed_in_the_ui_still_works(store, log, capsys):
     promote(log(FAIR, "bp"))
     store.client.rename_registered_model("gas", "3#煤层")

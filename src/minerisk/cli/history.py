@@ -54,7 +54,9 @@ def _lines(event: "Event") -> Iterator[str]:
         "run": event.run_id,
         "data": event.data_path,
         "MD5": event.data_md5,
-        "commit": event.git_commit,
+        "commit": "none: the data were not versioned"
+        if event.data_unversioned
+        else event.git_commit,
     }
     yield from (f"  {label:6}  {value}" for label, value in facts.items() if value)
     if event.checks:

@@ -46,6 +46,8 @@ class Event:
     data_path: str | None = None
     data_md5: str | None = None
     git_commit: str | None = None
+    data_unversioned: bool = False
+    """Whether the table was known not to be in git or DVC as it was read."""
     checks: list[Check] = field(default_factory=list)
     significant_gain: bool | None = None
     """None if it was not tested against a champion."""
@@ -198,6 +200,7 @@ class Registry:
             data_path=facts.get("data_path") or None,
             data_md5=facts.get("data_md5") or None,
             git_commit=facts.get("git_commit") or None,
+            data_unversioned=facts.get("data_versioned") == "false",
         )
 
     def _left_by_a_kill(self, run: RunInfo) -> int | None:

@@ -47,6 +47,9 @@ def provenance_of(store: Store, run: RunInfo) -> dict[str, str]:
         "data_md5": run.tags.get("data_md5", ""),
         "git_commit": run.tags.get("mlflow.source.git.commit", ""),
     }
+    if run.tags.get("data_versioned") == "false":
+        # That commit holds other data, or none.
+        found |= {"git_commit": "", "data_versioned": "false"}
     if "data.path" in run.params:
         path = Path(run.params["data.path"])
         if path.is_relative_to(store.workspace):
