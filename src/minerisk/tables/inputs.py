@@ -1,6 +1,6 @@
 """From a frame to the matrix that a model reads, the same way for training and for prediction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +18,7 @@ from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import match_columns
 from minerisk.tables.schema import Schema
 from minerisk.tables.series import Timeline, runs_backwards
+from minerisk.tables.units import STATED_UNITS, check_units, known_units, units_in_cells
 
 MAX_WINDOW_CELLS = 250_000_000
 
@@ -69,12 +70,11 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
     needed = required_columns(schema)
     if schema.time == "row":
         _require_oldest_first(frame)
-    frame = select_columns(needed, frame)
+    given, frame = frame, select_columns(needed, frame)
     numeric = [name for name in schema.columns if name not in schema.categories]
-    readings = {
-        name: to_readings(frame[name], row_numbers, schema.orders.get(name))
-        for name in dict.fromkeys([*numeric, *(each.indicator for each in schema.indicator_limits)])
-    }
+    measured = dict.fromkeys([*numeric, *(each.indicator for each in schema.indicator_limits)])
+    units = known_units(schema.units, schema.limits)
+    readings = read_columns(given, list(measured), schema.orders, units, row_numbers)
     X = np.empty((len(frame), len(schema.columns)), order="F")
     unseen = np.zeros(X.shape, bool, order="F")
     for index, name in enumerate(schema.columns):
@@ -123,6 +123,22 @@ def select_columns(names: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:
     """The frame's columns that answer to `names`, in that order and under those names."""
     found = match_columns(names, frame.columns, "The input")
     return frame.rename(columns=str)[found].set_axis(list(names), axis="columns")
+
+
+def read_columns(
+    frame: pd.DataFrame,
+    names: Sequence[str],
+    orders: Mapping[str, Sequence[str]],
+    units: Mapping[str, str],
+    row_numbers: Ints | None = None,
+) -> dict[str, Readings]:
+    """The measurements under `names`. A stated unit that is not the one in `units` is refused."""
+    readings, stated = {}, frame.attrs.get(STATED_UNITS, {})
+    frame = frame.rename(columns=str)
+    for name, column in zip(names, match_columns(names, frame.columns, "The input"), strict=True):
+        readings[name] = own = to_readings(frame[column], row_numbers, orders.get(name))
+        check_units(name, [*stated.get(column, []), *units_in_cells(own, row_numbers)], units)
+    return readings
 
 
 def to_readings(

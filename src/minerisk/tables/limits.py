@@ -21,6 +21,7 @@ class Limit:
     indicator: str
     at_or_above: float = inf
     at_or_below: float = -inf
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -105,5 +106,6 @@ def strictest(limits: Iterable[Limit]) -> tuple[Limit, ...]:
             limit.indicator,
             min(limit.at_or_above, earlier.at_or_above),
             max(limit.at_or_below, earlier.at_or_below),
+            limit.unit or earlier.unit,
         )
     return tuple(merged.values())

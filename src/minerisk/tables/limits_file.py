@@ -11,11 +11,13 @@ import pandas as pd
 
 from minerisk.errors import InputError
 from minerisk.prose import quoted
+from minerisk.tables.cells.text import is_gap
 from minerisk.tables.inputs import required_columns, to_readings
 from minerisk.tables.limits import Limit, strictest
 from minerisk.tables.names import find_column
 from minerisk.tables.schema import Schema
 from minerisk.tables.table import read_table
+from minerisk.tables.units import known_units
 
 LimitsSource: TypeAlias = str | PathLike[str] | pd.DataFrame
 _NO_LIMIT = {"at_or_above": inf, "at_or_below": -inf}
@@ -24,7 +26,8 @@ _PLAIN_NUMBER = (
     "a plain number, in the column's own unit. If the column holds ordered words, list them in "
     "data.orders={COLUMN:[a,b,c]}."
 )
-_REMARKS = ("unit", "note", "单位", "备注")
+_UNIT = ("unit", "单位")
+_REMARKS = (*_UNIT, "note", "备注")
 
 
 def read_limits(
@@ -33,8 +36,13 @@ def read_limits(
     """The limits on some of `columns`. One on a column of `orders` is written as its word."""
     if isinstance(source, pd.DataFrame):
         where, frame, numbers = "limits", source.rename(columns=str), np.arange(1, len(source) + 1)
+    elif not isinstance(source, str | PathLike):
+        raise InputError(
+            f"limits takes a file's path or a DataFrame; got {source!r}. For example: "
+            'pd.DataFrame({"indicator": ["co"], "at_or_above": [24]}).'
+        )
     else:
-        table = read_table(source, text=_HEADERS, used=(), heading="indicator")
+        table = read_table(source, text=[*_HEADERS, *_UNIT], used=(), heading="indicator")
         where, frame, numbers = table.source.path, table.frame, table.row_numbers
     headers = _headers(list(frame.columns), where)
     known, limits = list(columns), []
@@ -53,9 +61,14 @@ def read_limits(
         }
         if not sides:
             raise InputError(f"{place}: '{name}' has no limit. Give it one, or remove the row.")
-        limits.append(Limit(name, **sides))
+        units = [row[column].iloc[0] for column in row if find_column(column, _UNIT)]
+        unit = next(
+            (str(own).strip() for own in units if pd.notna(own) and not is_gap(str(own))), ""
+        )
+        limits.append(Limit(name, **sides, unit=unit))
     if not limits:
         raise InputError(f"{where} holds no limit.")
+    known_units({}, limits)
     return _leaving_room(strictest(limits), where)
 
 
@@ -64,6 +77,7 @@ def with_limits(schema: Schema, source: LimitsSource, columns: Iterable[str]) ->
     names = dict.fromkeys([*required_columns(schema), schema.target])
     others = [column for column in columns if find_column(column, list(names)) is None]
     added = read_limits(source, [*names, *others], schema.orders)
+    known_units(schema.units, [*schema.limits, *added])
     schema = replace(schema, limits=_leaving_room(strictest([*schema.limits, *added]), "limits"))
     if schema.levels and not schema.ordered:
         raise InputError(

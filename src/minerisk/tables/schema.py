@@ -34,6 +34,8 @@ class Schema:
     """The critical values, on the target or on any other column of the table."""
     danger: Danger | None = None
     """For a numeric target, the direction in which it is dangerous."""
+    units: dict[str, str] = field(default_factory=dict)
+    """For each column of numbers in the training table, its unit, or "" if none was stated."""
 
     @property
     def indicator_limits(self) -> tuple[Limit, ...]:

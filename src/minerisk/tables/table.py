@@ -16,12 +16,14 @@ from minerisk.arrays import Ints
 from minerisk.errors import InputError
 from minerisk.tables.cells.columns import Columns
 from minerisk.tables.cells.labels import read_labels
+from minerisk.tables.cells.notation import stated_unit
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.cells.text import arrow_column, as_text, cell_text
 from minerisk.tables.dataset import Source
 from minerisk.tables.names import find_column, match_columns, option
 from minerisk.tables.reading.files import open_sheet
 from minerisk.tables.reading.layout import Layout, lay_out
+from minerisk.tables.units import StatedUnit, units_in_cells
 
 # The words spare a user from quoting a comma, which Hydra takes for a sweep.
 _MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
@@ -38,6 +40,14 @@ class Table:
     raw: Mapping[str, pa.Array] = field(default_factory=dict, repr=False)
     readings: Mapping[str, Readings] = field(default_factory=dict, repr=False)
     """For each column that was read as numbers, all that its cells said."""
+    stated_units: Mapping[str, list[StatedUnit]] = field(default_factory=dict, repr=False)
+    """Where the table states a column's unit, other than in its name."""
+
+    @property
+    def units(self) -> dict[str, str]:
+        """The unit of each column of numbers, or "" if none is stated."""
+        stated = {name: own[0].unit for name, own in self.stated_units.items()}
+        return {name: stated_unit(name) or stated.get(name, "") for name in self.readings}
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -46,7 +56,7 @@ class Table:
 
     @cached_property
     def with_ranges(self) -> pd.DataFrame:
-        """What a model must be given: `frame`, but with ranges and bounds as text, as in `>10`."""
+        """What a model must be given: `frame`, with ranges as text (`>10`) and units in `attrs`."""
         frame = self.frame.copy(deep=False)
         for name, readings in self.readings.items():
             if readings.notations and (ranged := readings.lowest < readings.highest).any():
@@ -166,8 +176,19 @@ def type_table(
     if not keep_codes:
         columns.blank_no_data()
     notices = (*layout.notices, *columns.notices, *faults[len(layout.faults) :])
+    units = {
+        name: stated
+        for name, own in columns.numbers.items()
+        if (stated := [*layout.units.get(name, []), *units_in_cells(own, layout.row_numbers)])
+    }
     return Table(
-        columns.frame(), layout.source, layout.row_numbers, notices, layout.columns, columns.numbers
+        columns.frame(),
+        layout.source,
+        layout.row_numbers,
+        notices,
+        layout.columns,
+        columns.numbers,
+        units,
     )
 
 

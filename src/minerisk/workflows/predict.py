@@ -15,8 +15,10 @@ from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model
 from minerisk.tables import Table, match_columns
 from minerisk.tables.cells.dates import looks_like_dates
+from minerisk.tables.cells.notation import stated_unit
 from minerisk.tables.reading.layout import Layout
 from minerisk.tables.table import read_layout, type_table
+from minerisk.tables.units import StatedUnit
 from minerisk.tables.verdicts import VERDICTS
 
 logger = logging.getLogger(__name__)
@@ -88,7 +90,12 @@ def _renamed(layout: Layout, rename: Mapping[str, str]) -> Layout:
     new = dict(zip(match_columns(rename, layout.columns, where), rename.values(), strict=True))
     names = [new.get(name, name) for name in layout.columns]
     match_columns(names, names, f"With {where}")
-    return replace(layout, columns=dict(zip(names, layout.columns.values(), strict=True)))
+    units = {new.get(name, name): own for name, own in layout.units.items()}
+    for old, name in new.items():
+        if unit := stated_unit(old):
+            units[name] = [StatedUnit(unit, "name", f"its name '{old}'"), *units.get(name, [])]
+    columns = dict(zip(names, layout.columns.values(), strict=True))
+    return replace(layout, columns=columns, units=units)
 
 
 def _read_inputs(model: Model, layout: Layout, **typing: Any) -> Table:

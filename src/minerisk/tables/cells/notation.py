@@ -37,7 +37,16 @@ NOT_DETECTED = (
 )
 _GAS = r"(?<![a-z])(co2?|c\d?h\d+|h2s?|so2|no[2x]|ppm)(?![a-z])|conc|浓度|[烷烯炔]|氧化|硫化"
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
-_SYMBOLS = {"米": "m", "毫米": "mm", "厘米": "cm", "吨": "t", "天": "d", "day": "d", "days": "d"}
+_SYMBOLS = {
+    "米": "m",
+    "毫米": "mm",
+    "厘米": "cm",
+    "吨": "t",
+    "天": "d",
+    "度": "°",
+    "day": "d",
+    "days": "d",
+}
 
 
 def is_measurement(text: str) -> bool:
@@ -62,4 +71,8 @@ def unit_key(unit: str) -> str:
 def stated_unit(column: str) -> str | None:
     """The unit that ends a column's name, as in `depth (m)`, `depth_m` or `埋深/m`."""
     found = re.search(rf"(?i)[(\[](.+)[)\]]$|[/_ ,]({UNITS})$", column.translate(TO_ASCII))
-    return unit_key(found[1] or found[2]) if found else None
+    unit = (found[1] or found[2]) if found else None
+    # Any other lone letter is more often the quantity's symbol, as in `depth (H)`.
+    return (
+        None if unit and len(unit) == 1 and unit.isalpha() and unit not in "mst米吨天度" else unit
+    )

@@ -81,7 +81,7 @@ def _read_spelled(cells: pa.Array, decimal: str | None, name: str) -> Readings:
     first, second = numbers.reshape(2, -1)
     first[absent] = 0
     values, lowest, highest = _ends(first, second, parts)
-    united, foreign = _check_units(parts, values, bare, name)
+    united, foreign, unit = _check_units(parts, values, bare, name)
     bad = ~gaps & (foreign | ~np.isfinite(values) | (roman & (united | (values > 12))))
 
     attempts = bare | matches(pc.if_else(bare, None, texts), notation.MEASUREMENT)
@@ -105,6 +105,7 @@ def _read_spelled(cells: pa.Array, decimal: str | None, name: str) -> Readings:
         highest,
         np.flatnonzero(bad[codes]),
         {k: np.flatnonzero((own & ~bad)[codes]) for k, own in kinds.items() if (own & ~bad).any()},
+        unit=unit,
         is_numeric=bool(measured or (graded and not bad.any())),
         mark=proven,
         grouped=grouped,
@@ -166,18 +167,19 @@ def _ends(first: Floats, second: Floats, parts: dict[str, pa.Array]) -> tuple[Fl
 
 def _check_units(
     parts: dict[str, pa.Array], values: Floats, bare: Bools, name: str
-) -> tuple[Bools, Bools]:
-    """The cells that have a unit, and those of them whose unit may not be the column's."""
+) -> tuple[Bools, Bools, str]:
+    """The cells that have a unit, those whose unit may not be the column's, and that unit."""
     units, codes = distinct(pa.concat_arrays([parts["first_unit"], parts["second_unit"]]))
     keys = np.array([notation.unit_key(unit) for unit in units.to_pylist()], object)
     keys = keys[codes].reshape(2, -1)
     united, stated = (keys != "").any(axis=0), notation.stated_unit(name)
     if not united.any():
-        return united, united
-    usual = stated or pd.Series(keys[keys != ""]).mode()[0]
-    foreign = ((keys != "") & (keys != usual)).any(axis=0)
+        return united, united, ""
+    typed = np.array(units.to_pylist(), object)[codes]
+    unit = stated or pd.Series(typed[typed != ""]).mode()[0]
+    foreign = ((keys != "") & (keys != notation.unit_key(unit))).any(axis=0)
     sizes = np.abs(values)
     if not stated and (known := sizes[bare & (sizes > 0)]).size:
         far = (sizes > known.max() * _SAME_SCALE) | (sizes < known.min() / _SAME_SCALE)
         foreign |= united & far & (sizes > 0)
-    return united, foreign
+    return united, foreign, unit

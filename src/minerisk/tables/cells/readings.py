@@ -18,6 +18,8 @@ class Readings:
     """The cells that hold something, yet have no value."""
     notations: dict[str, Ints] = field(default_factory=dict)
     """The cells that were read though they are no plain numbers, by kind: "range", "unit"..."""
+    unit: str = ""
+    """The one that the cells of `notations["unit"]` are written in."""
     is_numeric: bool = True
     """Whether most of the filled cells are numbers or attempts at one."""
     mark: str | None = None

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from statistics import mode
 
 from minerisk.errors import InputError
@@ -28,6 +29,8 @@ class Header:
     """From 1, or 0 if the table has no header."""
     last_row: int
     """The data start below this row, which may hold units."""
+    units: dict[int, tuple[str, int]] = field(default_factory=dict)
+    """By column, the unit that stands under the name, and its row."""
 
 
 def find_header(sheet: Sheet, header_row: int | str | None, heading: str | None) -> Header:
@@ -79,7 +82,20 @@ def find_header(sheet: Sheet, header_row: int | str | None, heading: str | None)
     # Dashes under the header stand for "no unit", or rule it off.
     if last + 2 < len(top) and re.fullmatch(r"[-–—/]+", "".join(top[last + 1])):
         last += 1
-    return Header(names, index + 1, last + 1)
+    units = {j: (unit, i + 1) for i in range(index + 1, last + 1) for j, unit in _units(top[i])}
+    return Header(names, index + 1, last + 1, units)
+
+
+def _units(row: list[str]) -> Iterator[tuple[int, str]]:
+    """In a row that is mostly units, any word is one, though it is not known here, such as psi."""
+    mostly_units = _is_annotation(row)
+    for column, cell in enumerate(row):
+        if is_gap(cell) or re.fullmatch(rf"(?i)units?|单位|({_TYPES})\d*(\(.*\))?", cell):
+            continue
+        if bracketed := re.search(r"(?<![/·])[(\[（](.+)[)\]）]$", cell):
+            yield column, bracketed[1]
+        elif mostly_units or re.fullmatch(f"(?i)/?{UNITS}", cell):
+            yield column, cell.removeprefix("/")
 
 
 def _lettered(top: list[list[str]]) -> Header:

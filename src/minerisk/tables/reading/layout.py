@@ -16,6 +16,7 @@ from minerisk.tables.dataset import Source
 from minerisk.tables.reading.extra_rows import extra_rows
 from minerisk.tables.reading.header import Header, find_header
 from minerisk.tables.reading.sheet import Sheet
+from minerisk.tables.units import StatedUnit
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Layout:
     notices: list[str]
     faults: list[str] = field(default_factory=list)
     """Why the table can be looked at, but not used."""
+    units: dict[str, list[StatedUnit]] = field(default_factory=dict)
 
 
 def lay_out(sheet: Sheet, header_row: int | str | None, heading: str | None) -> Layout:
@@ -63,7 +65,12 @@ def lay_out(sheet: Sheet, header_row: int | str | None, heading: str | None) -> 
         columns = [column.filter(pa.array(keep)) for column in columns]
     named, twice = _name_columns(columns, header, sheet.source.path)
     source = replace(sheet.source, header_row=header.row)
-    return Layout(source, named, numbers[keep], notices, faults + twice)
+    units = {
+        name: [StatedUnit(unit, "row", f"row {row}")]
+        for place, (unit, row) in header.units.items()
+        for name in header.names[place : place + 1]
+    }
+    return Layout(source, named, numbers[keep], notices, faults + twice, units)
 
 
 def _is_blank(cells: pa.Array) -> Bools:
