@@ -79,7 +79,7 @@ def test_no_gap_code_or_extreme_value_lowers_a_predicted_band_or_is_clear(assess
     model = assessed().model.with_limits(limits("rock_temperature", 36), SITES)
     before, top = model.predict_table(SITES), SITES[column].max()
     assert "clear" in set(before["verdict"])
-    for value in (np.nan, -999, 9999, 2 * top, 5 * top, 100 * top):
+    for value in (np.nan, -0.01, -999, 9999, 2 * top, 5 * top, 100 * top):
         after = model.predict_table(SITES.assign(**{column: value}))
         assert (after["band"].map(LEVELS) >= before["band"].map(LEVELS)).all(), value
         assert "clear" not in set(after["verdict"])

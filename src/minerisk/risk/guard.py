@@ -31,7 +31,7 @@ class Measurements:
     off_scale: Bools
     """Far worse."""
     too_good: Bools
-    """So far past the safest end that it is more likely a slip than a reading."""
+    """More likely a slip or a fault code: far past the safest end, or negative as no end is."""
 
     @classmethod
     def of(cls, columns: Sequence[Readings], scale: Scale, *, standard: bool) -> Self:
@@ -50,7 +50,9 @@ class Measurements:
         past_worst, past_safest = scale.excess(values)
         # 9999 may be a sensor at the top of its scale, so only a negative code is let off.
         off_scale = (past_worst > _FAR) & ~(coded & (given < 0))
-        too_good = (past_safest > (_FAR_PAST_A_STANDARD if standard else _FAR)) & ~coded
+        too_good = past_safest > (_FAR_PAST_A_STANDARD if standard else _FAR)
+        too_good |= (past_safest > 0) & (values < 0) & (scale.low >= 0)
+        too_good &= ~coded
         values[coded] = np.nan
         return cls(values, coded, ((past_worst > 0) | unbounded) & ~coded, off_scale, too_good)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -155,8 +156,7 @@ class SiteModel:
         notes = np.column_stack([unmeasured, cells.beyond.any(axis=1)])
         scores["note"] = flagged_names(notes, [Notice("risk.unscored"), Notice("risk.understated")])
         judged = self._verdicts(cells, limits, np.where(unmeasured, -1, levels))
-        limited = [limit.indicator for limit in self.limits]
-        judged["over_limit"] = flagged_names(limits.reached, limited) if limited else ""
+        judged["over_limit"] = limits.names_reached()
         for place, (name, column) in enumerate(judged.items(), 2):
             scores.insert(place, name, column)
         return scores
@@ -172,9 +172,10 @@ class SiteModel:
         absolute, grades = bool(self.scorer.standards), self.scorer.grades_
         kind = "risk.graded" if absolute else "risk.ranked"
         bands = [(Notice(kind, band=name), levels == level) for level, name in enumerate(grades)]
-        alarms = limits.alarms() | by_indicator("off_scale", cells.off_scale)
+        alarms = limits.alarms(self.orders) | by_indicator("off_scale", cells.off_scale)
         alarms |= dict(bands[-len(self.high_bands) :])
-        doubts = dict(bands[1 : -len(self.high_bands)]) | limits.doubts()
+        signed = set(compress(self.indicators, self.usual_scale.low < 0))
+        doubts = dict(bands[1 : -len(self.high_bands)]) | limits.doubts(signed)
         doubts |= by_indicator("gap", cells.gaps & ~cells.coded)
         doubts |= by_indicator("no_data_code", cells.coded)
         doubts |= by_indicator("too_good", cells.too_good)

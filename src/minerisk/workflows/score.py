@@ -61,7 +61,7 @@ def score(config: Config) -> Scored:
     with store.start_run(
         name, "-".join(steps), "score", params=parameters(config), tags=tags
     ) as run:
-        run.log_dataset(name, table.source)
+        run.log_dataset(name, table.source, table.frame)
         run.log_model(assessment.model)
         with run_results(run, output, config, metrics) as files:
             for title, frame in result_tables(assessment).items():
