@@ -84,6 +84,7 @@ def build_dataset(table: Table, spec: DataSpec, limits: LimitsSource | None = No
         group=roles["group"],
         time=roles["time"] or ("row" if spec.ordered else None),
         danger=spec.danger,
+        units=table.units,
     )
     # What the mine has a limit for is an indicator, and a forecast may know the latest reading.
     limits = spec.limits if limits is None else limits
