@@ -171,6 +171,13 @@ def test_a_column_may_go_by_another_name_today(rows, predict, refusal):
     assert "more than one column 'depth'" in refusal(rows, "--rename", "face=depth")
 
 
+def test_a_renamed_column_keeps_the_unit_of_its_old_name(rows, refusal):
+    ROWS.rename(columns={"depth": "H (km)"}).to_csv(rows, index=False)
+    limits = rows.with_name("limits.csv")
+    limits.write_text("indicator,at_or_above,unit\ndepth,800,m\n")
+    assert "'H (km)' says km" in refusal(rows, "--rename", "H (km)=depth", "--limits", limits)
+
+
 def test_limits_judge_bounds_and_ranges_in_any_column_and_the_verdicts_are_counted(rows, capsys):
     cells = ["3,0.2", "3,>0.3", "3,0.4～0.6", "-999,0.2", "3,"]
     rows.write_text("depth,煤层,gas,K1\n" + "".join(f"500,3,{own}\n" for own in cells), "utf-8")
@@ -258,6 +265,7 @@ def test_mlflows_server_gives_the_same_answers_as_valid_json(trained, rows, pred
 
         explained = post({"dataframe_records": records, "params": {"explain": True}})
         assert_same_answers(pd.DataFrame(explained["predictions"]), predict(rows, "--explain"))
-        assert post({"dataframe_records": []}) == {"predictions": []}
+        empty = {"dataframe_split": {"columns": list(ROWS), "data": []}}
+        assert post(empty) == {"predictions": []}
         assert "column's name" in post({"inputs": [[4.5, 420, 3]]})["message"]
         assert "no column 'depth'" in post({"dataframe_records": [{"gas": 1}]})["message"]

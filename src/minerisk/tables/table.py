@@ -23,7 +23,7 @@ from minerisk.tables.dataset import Source
 from minerisk.tables.names import find_column, match_columns, option
 from minerisk.tables.reading.files import open_sheet
 from minerisk.tables.reading.layout import Layout, lay_out
-from minerisk.tables.units import StatedUnit, units_in_cells
+from minerisk.tables.units import STATED_UNITS, StatedUnit, units_in_cells
 
 # The words spare a user from quoting a comma, which Hydra takes for a sweep.
 _MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
@@ -58,6 +58,8 @@ class Table:
     def with_ranges(self) -> pd.DataFrame:
         """What a model must be given: `frame`, with ranges as text (`>10`) and units in `attrs`."""
         frame = self.frame.copy(deep=False)
+        if self.stated_units:
+            frame.attrs[STATED_UNITS] = dict(self.stated_units)
         for name, readings in self.readings.items():
             if readings.notations and (ranged := readings.lowest < readings.highest).any():
                 cells = readings.values.astype(object)
