@@ -7,6 +7,7 @@ from minerisk.errors import InputError
 from minerisk.keys import Count, Share, Switch, at_least
 from minerisk.notices import Notice
 from minerisk.tables.dataset import Dataset
+from minerisk.tables.spec import OptionalName
 
 # A larger table gives a steady score from fewer splits, and each of them costs more.
 REPEATS_UP_TO = {300: 50, 1000: 20, 5000: 10}
@@ -29,6 +30,8 @@ class Protocol:
         Whether tuning may use fewer folds when a class has fewer rows than that.
     unseen_groups : bool
         In time order, whether the tested groups are also kept out of training.
+    test_path : str, optional
+        A labelled file on which the final model is also scored.
 
     Examples
     --------
@@ -41,6 +44,7 @@ class Protocol:
     folds: Annotated[int, at_least(2)] = 5
     fewer_folds: Switch = True
     unseen_groups: Switch = True
+    test_path: OptionalName = None
 
     def applied_to(self, data: Dataset) -> Dataset:
         if self.unseen_groups or data.groups is None:
