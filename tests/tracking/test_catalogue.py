@@ -8,6 +8,9 @@ def test_every_spelling_finds_the_same_model(store, champion):
     registered = ["models:/gas@champion", "models:/gas/1", "models:/gas/latest", "gas"]
     for reference in [*registered, champion.model_uri, champion.id, champion.id[:6]]:
         assert locate(store.client, reference) == f"{champion.artifact_uri}/model"
+        assert store.pinned(reference) == (
+            "models:/gas/1" if reference in registered else reference
+        )
 
 
 @pytest.mark.parametrize(

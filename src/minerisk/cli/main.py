@@ -24,6 +24,7 @@ COMMANDS = {
     "rollback": "restore the previous champion",
     "history": "list promotions, with their evidence",
     "predict": "predict new rows with a champion or any logged model",
+    "records": "list or export what was predicted, when and by which model",
     "inspect": "show how a file is read",
     "imputers": "compare the imputers on cells hidden in a table",
     "init": "start a workspace",

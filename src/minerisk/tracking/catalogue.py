@@ -39,17 +39,25 @@ def locate(client: "MlflowClient", reference: str) -> str:
         return _in_run(client, in_run["run"], in_run["folder"] or MODEL_FOLDER)
     if logged := _LOGGED.fullmatch(reference):
         return _logged(client, logged["id"])
-    models = {model.name: model for model in queries.every_page(client.search_registered_models)}
-    if (parts := _REGISTERED.fullmatch(reference)) and parts["name"] in models:
-        version = _version(client, models[parts["name"]], parts["pointer"] or CHAMPION)
-        source = client.get_model_version_download_uri(parts["name"], version)
+    if registered := registered_version(client, reference):
+        source = client.get_model_version_download_uri(*registered)
         return locate(client, source) if source.startswith(("runs:/", "models:/")) else source
     if re.fullmatch(r"[0-9a-fA-F]+", reference):
         return _in_run(client, reference, MODEL_FOLDER)
+    names = [model.name for model in queries.every_page(client.search_registered_models)]
     raise InputError(
         f"{reference!r} is not a registered model, a run id or a model's folder. "
-        f"Registered models: {', '.join(models) or 'none'}."
+        f"Registered models: {', '.join(names) or 'none'}."
     )
+
+
+def registered_version(client: "MlflowClient", reference: str) -> tuple[str, str] | None:
+    """The name and the version that a reference means now, if it names a registered model."""
+    if parts := _REGISTERED.fullmatch(reference):
+        for model in queries.every_page(client.search_registered_models):
+            if model.name == parts["name"]:
+                return model.name, _version(client, model, parts["pointer"] or CHAMPION)
+    return None
 
 
 def _version(client: "MlflowClient", model: "RegisteredModel", pointer: str) -> str:

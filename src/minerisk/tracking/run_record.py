@@ -113,6 +113,8 @@ def log_results(run: ActiveRun, evaluation: Evaluation) -> None:
     run.log_dataset(data.name, data.source, columns)
     scores = headline(evaluation)
     listing = ", ".join(f"{name} {value:.3g}" for name, value in scores.items())
+    # The UI shows tags at the top of a run's page, and as a column of the runs.
+    run.set_tags({"score": listing.partition(",")[0]})
     run.log_headline(scores, Notice("store.held_out", scores=listing))
     run.set_tags(
         {

@@ -34,6 +34,8 @@ Kind = Literal["train", "score", "compare", "sweep", "imputers", "lock"]
 KIND, MODEL, PARENT = "minerisk.kind", "minerisk.model", "mlflow.parentRunId"
 VERSIONED = "data_versioned"
 MODEL_FOLDER = "model"
+# Without it, the UI shows its menus for language models.
+UI_MODE = "?workflowType=machine_learning"
 _LONGEST_NAME = 250
 
 
@@ -77,7 +79,7 @@ class RunInfo:
             parent=tags.get(PARENT),
             start_time=datetime.fromtimestamp(info.start_time / 1000, UTC),
             model_uri=f"runs:/{info.run_id}/{MODEL_FOLDER}" if MODEL in tags else None,
-            link=f"{ui_url}/#/experiments/{info.experiment_id}/runs/{info.run_id}",
+            link=f"{ui_url}/#/experiments/{info.experiment_id}/runs/{info.run_id}{UI_MODE}",
             artifact_uri=info.artifact_uri,
             experiment_id=info.experiment_id,
             deleted=info.lifecycle_stage == "deleted",

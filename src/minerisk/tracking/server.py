@@ -19,6 +19,7 @@ from minerisk.errors import InputError
 from minerisk.tracking import queries
 from minerisk.tracking.connection import QUIET, StoreError, redact
 from minerisk.tracking.database import artifact_root
+from minerisk.tracking.runs import UI_MODE
 from minerisk.tracking.store import Store
 
 HOST = "127.0.0.1"
@@ -66,7 +67,7 @@ def page(store: Store, run_id: str | None) -> str:
         return store.get_run(run_id).link.removeprefix(store.ui_url)
     newest = queries.runs_with(store.client, None, {}, limit=1)
     experiment = newest[0].info.experiment_id if newest else "0"
-    return f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
+    return f"/#/experiments/{experiment}/runs{UI_MODE}"
 
 
 @contextmanager

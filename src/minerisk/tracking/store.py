@@ -214,6 +214,11 @@ class Store:
         """The URI of the one champion. InputError, with the choices, if there is not just one."""
         return catalogue.champion_uri(self.client)
 
+    def pinned(self, reference: str) -> str:
+        """A reference that will mean the same model after an alias has moved."""
+        registered = catalogue.registered_version(self.client, reference)
+        return "models:/" + "/".join(registered) if registered else reference
+
     @contextmanager
     def model_folder(self, reference: str) -> Iterator[Path]:
         """The folder of the model that `load_model` would load. A download ends with the block."""
