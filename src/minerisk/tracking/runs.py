@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from minerisk.persistence.model_format import Model
     from minerisk.tables.dataset import Source
 
-Kind = Literal["train", "score", "compare", "sweep", "imputers", "lock"]
+Kind = Literal["train", "score", "compare", "sweep", "imputers", "monitor", "lock"]
 
 KIND, MODEL, PARENT = "minerisk.kind", "minerisk.model", "mlflow.parentRunId"
 VERSIONED = "data_versioned"
