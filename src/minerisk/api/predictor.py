@@ -1,10 +1,8 @@
 """A fitted model as Python users call it, whether they fitted it or loaded it."""
 
-import logging
 import warnings
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,18 +11,15 @@ from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 
 from minerisk.api.frames import Rows, as_frame
+from minerisk.api.locating import open_model
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
-from minerisk.persistence import model_format
 from minerisk.persistence.labels import typed_labels
 from minerisk.prose import counted
 from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.model import HazardModel
 from minerisk.tables import encode
 from minerisk.tables.limits_file import LimitsSource
-from minerisk.tracking import Store
-
-logger = logging.getLogger(__name__)
 
 
 class Predictor:
@@ -170,17 +165,3 @@ def load_model(
     predictor.model_, predictor._columns = model, model.inputs
     predictor.feature_names_in_ = np.array(model.inputs, object)  # type: ignore[attr-defined]
     return predictor
-
-
-def open_model(
-    reference: str | PathLike[str] | None = None, trusted: Iterable[str | type] = ()
-) -> model_format.Model:
-    """The model as it is stored, whose labels are text. The arguments are `load_model`'s."""
-    if reference and model_format.holds_model(folder := Path(reference).expanduser()):
-        return model_format.load_model(folder, trusted)
-    store = Store.open(create=False)
-    if reference is None:
-        reference = store.only_champion()
-        logger.info("Using %s.", reference)
-    with store.model_folder(str(reference)) as folder:
-        return model_format.load_model(folder, trusted)

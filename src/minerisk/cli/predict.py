@@ -48,22 +48,26 @@ def run(argv: list[str]) -> None:
     add_reading_flags(parser)
     arguments = parser.parse_args(argv)
 
+    from minerisk.api.locating import open_named
     from minerisk.notices import Notice
     from minerisk.tables.writing import TableFile, write_csv
-    from minerisk.workflows.predict import open_model, predictions_for
+    from minerisk.workflows.predict import keep_record, predictions_for
 
     output = None
     if arguments.output:
         inputs = filter(None, [arguments.file, arguments.limits])
         output = TableFile(arguments.output, inputs=list(inputs), overwrite=arguments.overwrite)
+    named = open_named(arguments.model)
     result = predictions_for(
-        open_model(arguments.model),
+        named.model,
         arguments.file,
         explain=arguments.explain,
         limits=arguments.limits,
         rename=dict(arguments.rename),
         **reading_options(arguments),
     )
+    # First, so that no answer is ever seen that a kill then keeps out of the record.
+    keep_record(result, named)
     if output:
         output.write(result.frame, numeric=result.numeric)
         print(f"Wrote {arguments.output}.", file=sys.stderr)

@@ -1,21 +1,27 @@
 """Predicting the rows of a user's file with a stored model."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from minerisk.api.predictor import open_model as open_model
+from minerisk.api.locating import NamedModel
+from minerisk.api.locating import open_model as open_model
 from minerisk.errors import InputError
+from minerisk.monitoring.record import Entry, Part, Record
 from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model
-from minerisk.tables import Table, match_columns
+from minerisk.tables import Table, match_columns, select_columns
 from minerisk.tables.cells.dates import looks_like_dates
 from minerisk.tables.cells.notation import stated_unit
+from minerisk.tables.identifiers import is_id_name
+from minerisk.tables.limits import Limit
+from minerisk.tables.names import find_column
 from minerisk.tables.reading.layout import Layout
 from minerisk.tables.table import read_layout, type_table
 from minerisk.tables.units import StatedUnit
@@ -26,12 +32,38 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Predictions:
-    frame: pd.DataFrame
-    """The file's columns as they were typed, followed by the model's."""
-    numeric: list[str]
-    """Those of the file's columns that were read as numbers."""
-    verdicts: dict[str, int] | None
-    """The number of rows with each verdict, if the model gives them."""
+    model: Model
+    """With any limits that were added."""
+    table: Table
+    cells: pd.DataFrame
+    """The file's columns as they were typed, under names that the answers do not have."""
+    answers: pd.DataFrame
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return pd.concat([self.cells, self.answers], axis="columns")
+
+    @property
+    def numeric(self) -> list[str]:
+        """Those of `cells` that were read as numbers."""
+        names = zip(self.cells, self.table.frame, strict=True)
+        return [str(shown) for shown, name in names if name in self.table.readings]
+
+    @property
+    def verdicts(self) -> dict[str, int] | None:
+        """The number of rows with each verdict, if the model gives them."""
+        if "verdict" not in self.answers:
+            return None
+        counts = self.answers["verdict"].value_counts()
+        return {name: int(counts.get(name, 0)) for name in VERDICTS}
+
+    @property
+    def ids(self) -> pd.Series:
+        """As typed in the model's id column, or else in the first that is named like one."""
+        columns = list(self.table.frame)
+        trained = getattr(getattr(self.model, "schema", None), "id", None)
+        found = (trained and find_column(trained, columns)) or next(filter(is_id_name, columns), "")
+        return self.table.cells[found] if found else pd.Series(None, self.cells.index, "str")
 
 
 def predict_file(model: Model, path: str | Path, **options: Any) -> pd.DataFrame:
@@ -64,28 +96,60 @@ def predictions_for(
     """
     layout = read_layout(path, **reading)
     typed_names = list(layout.columns)
-    layout = _renamed(layout, rename or {})
+    layout = renamed(layout, rename or {})
     if limits is not None:
         model = model.with_limits(limits, list(layout.columns))
-    table = _read_inputs(model, layout, decimal=reading.get("decimal"), bad_cells=bad_cells)
+    table = read_inputs(model, layout, decimal=reading.get("decimal"), bad_cells=bad_cells)
     for notice in table.notices:
         logger.info(notice)
     answers = model.predict_table(table.with_ranges, explain=explain)
     if skipped := int(answers["prediction"].isna().sum()):
         logger.warning(Notice("reading.no_prediction", n=skipped))
     cells = _out_of_the_way(table.cells.set_axis(typed_names, axis="columns"), answers.columns)
-    numeric = [
-        shown for shown, name in zip(cells, table.frame, strict=True) if name in table.readings
-    ]
-    counts = answers["verdict"].value_counts() if "verdict" in answers else None
-    return Predictions(
-        pd.concat([cells, answers], axis="columns"),
-        numeric,
-        None if counts is None else {name: int(counts.get(name, 0)) for name in VERDICTS},
+    return Predictions(model, table, cells, answers)
+
+
+def keep_record(result: Predictions, named: NamedModel) -> Entry:
+    """Add the predictions to the workspace's record. If that fails, say so and carry on."""
+    table, model, record = result.table, result.model, Record.of_workspace()
+    path, workspace = Path(table.source.path).expanduser().absolute(), record.path.parents[1]
+    shown = path.relative_to(workspace) if path.is_relative_to(workspace) else path
+    limits: Iterable[Limit] = getattr(getattr(model, "schema", model), "limits", ())
+    entry = Entry.now(
+        model=_printable(named.name),
+        run_id=named.run_id,
+        model_hash=named.hash,
+        file=_printable(shown.as_posix()),
+        md5=table.source.md5,
+        n_rows=len(table.frame),
+        verdicts=result.verdicts,
+        limits=[
+            {key: value for key, value in asdict(limit).items() if value not in (inf, -inf, "")}
+            for limit in limits
+        ],
     )
+    if not record.path.parent.is_dir():
+        logger.warning(Notice("records.no_workspace"))
+        return entry
+    parts: dict[Part, pd.DataFrame] = {
+        "rows": pd.DataFrame({"row": table.row_numbers, "row_id": result.ids}),
+        "cells": result.cells,
+        "inputs": select_columns(model.inputs, table.frame),
+        "answers": result.answers,
+    }
+    try:
+        return record.append(entry, parts)
+    except InputError as error:
+        logger.warning(Notice("records.not_recorded", cause=str(error)))
+        return entry
 
 
-def _renamed(layout: Layout, rename: Mapping[str, str]) -> Layout:
+def _printable(name: str) -> str:
+    """A file's name may not be UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def renamed(layout: Layout, rename: Mapping[str, str]) -> Layout:
     where = f"--rename: {layout.source.path}"
     new = dict(zip(match_columns(rename, layout.columns, where), rename.values(), strict=True))
     names = [new.get(name, name) for name in layout.columns]
@@ -98,7 +162,7 @@ def _renamed(layout: Layout, rename: Mapping[str, str]) -> Layout:
     return replace(layout, columns=columns, units=units)
 
 
-def _read_inputs(model: Model, layout: Layout, **typing: Any) -> Table:
+def read_inputs(model: Model, layout: Layout, **typing: Any) -> Table:
     try:
         found = match_columns(model.inputs, layout.columns, layout.source.path)
     except InputError as error:

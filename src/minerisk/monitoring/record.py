@@ -1,0 +1,196 @@
+"""The prediction record: what was predicted, when, by whom and by which model.
+
+It is one SQLite file, so an entry is there whole or not at all, whatever is killed or runs beside
+it. Format 1 (`PRAGMA user_version`) has two tables, which every later release must read:
+
+- `entries(number, facts)`: an `Entry` as JSON. Unknown facts are ignored.
+- `parts(entry, part, start, data)`: an entry's rows from `start`, as an Arrow IPC stream.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field, fields, replace
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import pandas as pd
+import pyarrow as pa
+
+from minerisk.errors import InputError
+from minerisk.tracking.runs import current_user
+from minerisk.workspace import find_workspace, lasting
+
+FORMAT_VERSION = 1
+Part = Literal["rows", "cells", "inputs", "answers"]
+"""Each row's number and id; its cells as typed; the model's inputs as read; and its answer."""
+
+_ROWS_AT_A_TIME = 50_000
+_WAIT_SECONDS = 30
+_TABLES = {
+    "entries": "number INTEGER PRIMARY KEY, facts TEXT NOT NULL",
+    "parts": "entry INTEGER, part TEXT, start INTEGER, data BLOB, PRIMARY KEY (entry, part, start)",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run of `predict`."""
+
+    time: datetime
+    """On the clock of the machine that predicted, with its offset from UTC."""
+    user: str
+    model: str
+    """`models:/NAME/VERSION`, or else the run or the folder as it was named."""
+    file: str
+    md5: str
+    n_rows: int
+    run_id: str | None = None
+    model_hash: str = ""
+    """The same for every copy of the model, wherever it is kept."""
+    verdicts: dict[str, int] | None = None
+    limits: list[dict[str, Any]] = field(default_factory=list)
+    """Those in force: the model's own, and any that were added for this run."""
+    number: int = 0
+    """Its place in the record, from 1; 0 until it is recorded."""
+
+    @classmethod
+    def now(cls, **facts: Any) -> Self:
+        return cls(datetime.now().astimezone().replace(microsecond=0), current_user(), **facts)
+
+    def is_by(self, model: str) -> bool:
+        """Whether `model` is its name, its NAME/VERSION, or the start of its run's id."""
+        wanted, own = (name.removeprefix("models:/") for name in (model, self.model))
+        return wanted in (own, own.rpartition("/")[0]) or (self.run_id or "").startswith(wanted)
+
+
+@dataclass(frozen=True)
+class Record:
+    """An append-only file of entries. One that does not exist yet is empty.
+
+    Parameters
+    ----------
+    path : Path
+    """
+
+    path: Path
+
+    @classmethod
+    def of_workspace(cls) -> Self:
+        return cls(Path(lasting(str(find_workspace()))) / "mlruns" / "records.db")
+
+    def append(self, entry: Entry, parts: Mapping[Part, pd.DataFrame]) -> Entry:
+        """Gives the entry with its number. InputError, and no change, if it cannot be written."""
+        facts = asdict(entry) | {"time": entry.time.isoformat()}
+        del facts["number"]
+        # Packed first, so that others wait only for the writing.
+        packed = [
+            (part, start, _packed(frame.iloc[start : start + _ROWS_AT_A_TIME]))
+            for part, frame in parts.items()
+            for start in range(0, len(frame), _ROWS_AT_A_TIME)
+        ]
+        with self._connected() as database:
+            database.execute("BEGIN IMMEDIATE")
+            if not self._version(database):
+                _create(database)
+            added = database.execute("INSERT INTO entries (facts) VALUES (?)", [json.dumps(facts)])
+            rows = [(added.lastrowid, *own) for own in packed]
+            database.executemany("INSERT INTO parts VALUES (?, ?, ?, ?)", rows)
+            database.execute("COMMIT")
+        return replace(entry, number=added.lastrowid or 0)
+
+    def entries(
+        self, since: datetime | None = None, until: datetime | None = None, model: str | None = None
+    ) -> list[Entry]:
+        """Oldest first.
+
+        Parameters
+        ----------
+        since, until : datetime, optional
+            The first moment, and the one after the last, on the clock that each entry was made by.
+        model : str, optional
+            See `Entry.is_by`.
+        """
+        if not self.path.exists():
+            return []
+        with self._connected() as database:
+            query = "SELECT number, facts FROM entries ORDER BY number"
+            found = database.execute(query).fetchall() if self._version(database) else []
+        first, end = ((own and own.replace(tzinfo=None)) for own in (since, until))
+        return [
+            entry
+            for entry in (_entry(*row) for row in found)
+            if (first or datetime.min) <= entry.time.replace(tzinfo=None) < (end or datetime.max)
+            and (not model or entry.is_by(model))
+        ]
+
+    def read(self, entries: Iterable[Entry], part: Part) -> pd.DataFrame:
+        """One part of these entries' rows, in the same order for each. "rows" also has `entry`."""
+        # Arrow joins the many small tables of one model far faster than pandas does.
+        alike = groupby(self._tables(entries, part), lambda table: table.schema)
+        frames = [pa.concat_tables(tables).combine_chunks().to_pandas() for _, tables in alike]
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+    def _tables(self, entries: Iterable[Entry], part: Part) -> Iterator[pa.Table]:
+        if not (numbers := [entry.number for entry in entries]):
+            return
+        query = "SELECT data FROM parts WHERE entry = ? AND part = ? ORDER BY start"
+        with self._connected() as database:
+            # A query for each entry holds the lock briefly, so a long read delays no `predict`.
+            for number in numbers:
+                for (data,) in database.execute(query, [number, part]).fetchall():
+                    table = pa.ipc.open_stream(data).read_all()
+                    if part == "rows":
+                        table = table.add_column(0, "entry", pa.repeat(number, len(table)))
+                    yield table
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        try:
+            opened = sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)
+            with closing(opened) as database:
+                yield database
+        except (sqlite3.Error, pa.ArrowException, OSError) as error:
+            raise InputError(
+                f"the prediction record {self.path} cannot be used: {error}."
+            ) from None
+
+    def _version(self, database: sqlite3.Connection) -> int:
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"the prediction record {self.path} has format {version}, and this release knows "
+                f"formats up to {FORMAT_VERSION}. Upgrade minerisk."
+            )
+        return int(version)
+
+
+def _create(database: sqlite3.Connection) -> None:
+    for table, columns in _TABLES.items():
+        database.execute(f"CREATE TABLE {table} ({columns})")
+        for change in ("UPDATE", "DELETE"):
+            database.execute(
+                f"CREATE TRIGGER no_{change}_{table} BEFORE {change} ON {table} "
+                "BEGIN SELECT RAISE(ABORT, 'the prediction record is append-only'); END"
+            )
+    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _packed(frame: pd.DataFrame) -> bytes:
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
+    # Compressing a few rows only makes them larger.
+    options = pa.ipc.IpcWriteOptions(compression="zstd" if len(table) > 100 else None)
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def _entry(number: int, text: str) -> Entry:
+    facts = json.loads(text)
+    known = {own.name: facts[own.name] for own in fields(Entry) if own.name in facts}
+    known["time"] = datetime.fromisoformat(known["time"])
+    return Entry(**known, number=number)
