@@ -125,6 +125,17 @@ def test_empty_rows_remarks_and_dashes_in_the_standards_change_nothing(assess_fa
     assert scores(assess_faces()).equals(expected)
 
 
+def test_a_unit_that_is_not_the_standards_is_refused_when_scoring_and_predicting(
+    assess_faces, faces
+):
+    with_column("unit", CO="ppm")
+    in_percent = faces.assign(CO=faces["CO"].astype(str) + "%")
+    with pytest.raises(InputError, match=r"gives 'CO' in ppm, but faces.csv has it in %"):
+        assess_faces(in_percent)
+    with pytest.raises(InputError, match="'CO' must be in ppm"):
+        assess_faces().model.predict_table(in_percent)
+
+
 def test_grades_take_any_number_names_and_cut_points(assess_faces):
     result = scores(assess_faces(grades=list("蓝黄橙红"), cuts=[0.5, 0.6, 0.72]))
     expected = pd.cut(result["closeness"], [0, 0.5, 0.6, 0.72, 1], labels=list("蓝黄橙红"))

@@ -20,6 +20,8 @@ from minerisk.tables import Table, to_readings
 from minerisk.tables.cells.no_data import find_no_data
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.cells.text import as_text
+from minerisk.tables.inputs import read_columns
+from minerisk.tables.units import known_units
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,16 @@ class Fitted:
 def fit_sites(table: Table, columns: Columns, risk: RiskSpec, imputer: Any) -> Fitted:
     standards = columns.standards
     limited = [limit.indicator for limit in columns.limits]
-    readings = {
-        name: _read(table, name, columns.orders.get(name))
-        for name in dict.fromkeys([*columns.directions, *limited])
+    wanted = dict.fromkeys([*columns.directions, *limited])
+    units = standards.units(table) if standards else table.units
+    numeric = [name for name in wanted if name not in columns.orders]
+    readings = read_columns(
+        table.with_ranges, numeric, {}, known_units(units, columns.limits), table.row_numbers
+    )
+    readings |= {
+        name: _read_words(table, name, columns.orders[name])
+        for name in wanted
+        if name in columns.orders
     }
     numbers = {name: _without_codes(readings[name].values) for name in columns.directions}
     empty = [name for name, column in numbers.items() if np.isnan(column).all()]
@@ -83,13 +92,11 @@ def fit_sites(table: Table, columns: Columns, risk: RiskSpec, imputer: Any) -> F
     notices += [Notice(f"risk.{kind}", names=named) for kind, named in findings.items() if named]
     if standards and (risk.weighting == "entropy" or risk.combination == "geometric"):
         notices.append(Notice("risk.no_data_weights"))
-    model = replace(model, orders=columns.orders, limits=columns.limits)
+    model = replace(model, orders=columns.orders, limits=columns.limits, units=units)
     return Fitted(model, panel, readings, (*notices, *scorer.notices_))
 
 
-def _read(table: Table, name: str, order: Sequence[str] | None) -> Readings:
-    if not order:
-        return to_readings(table.with_ranges[name], table.row_numbers)
+def _read_words(table: Table, name: str, order: Sequence[str]) -> Readings:
     words: pd.Series = as_text(table.raw[name]).to_pandas()
     readings = to_readings(words, order=order)
     if readings.unreadable.size:

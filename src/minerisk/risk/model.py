@@ -16,10 +16,11 @@ from minerisk.risk.scale import Scale
 from minerisk.risk.topsis import TopsisScorer, closeness_of
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.flags import flagged_names
-from minerisk.tables.inputs import select_columns, to_readings
+from minerisk.tables.inputs import read_columns
 from minerisk.tables.limits import Limit, LimitCheck, strictest
 from minerisk.tables.limits_file import LimitsSource, read_limits
 from minerisk.tables.names import find_column
+from minerisk.tables.units import known_units
 from minerisk.tables.verdicts import verdict_columns
 
 _MOST_DRIVERS = 3
@@ -42,6 +43,8 @@ class SiteModel:
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each column of ordered words, those that its values 1, 2, ... stand for."""
     limits: tuple[Limit, ...] = ()
+    units: dict[str, str] = field(default_factory=dict)
+    """The unit that each column had when the model was fitted, or "" if none was stated."""
 
     @classmethod
     def fit(cls, values: Floats, extreme: Bools, imputer: Any, scorer: TopsisScorer) -> Self:
@@ -88,6 +91,7 @@ class SiteModel:
         """
         others = [name for name in map(str, columns) if find_column(name, self.inputs) is None]
         added = read_limits(source, [*self.inputs, *others], self.orders)
+        known_units(self.units, [*self.limits, *added])
         return replace(self, limits=strictest([*self.limits, *added]))
 
     def example(self) -> pd.DataFrame:
@@ -102,10 +106,8 @@ class SiteModel:
         """A row for each site. With `explain`, each indicator's part of the closeness follows."""
         if not len(frame):
             return self.predict_table(self.example(), explain=explain).iloc[:0]
-        cells = select_columns(self.inputs, frame)
-        columns = {
-            name: to_readings(cells[name], order=self.orders.get(name)) for name in self.inputs
-        }
+        units = known_units(self.units, self.limits)
+        columns = read_columns(frame, self.inputs, self.orders, units)
         return self.score(columns, explain=explain).set_axis(frame.index)
 
     def measure(self, columns: Mapping[str, Readings]) -> tuple[Measurements, LimitCheck]:

@@ -12,9 +12,20 @@ from minerisk.errors import InputError
 from minerisk.prose import quoted
 from minerisk.risk.judgements import read_fraction
 from minerisk.tables import Source, Table, read_table, to_readings
+from minerisk.tables.cells.notation import unit_key
 from minerisk.tables.names import find_column, label_key
 
-HEADERS = ("indicator", "group", "safest", "worst", "safest_above", "between", "weight", "note")
+HEADERS = (
+    "indicator",
+    "group",
+    "safest",
+    "worst",
+    "safest_above",
+    "between",
+    "weight",
+    "unit",
+    "note",
+)
 _REQUIRED = ("indicator", "safest", "worst")
 _DASHES = "-–—/"
 # A seam's proneness to spontaneous combustion, as Chinese mines class it.
@@ -28,6 +39,7 @@ class Standard:
     words: tuple[str, ...] = ()
     group: str = ""
     weight: float | None = None
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,19 @@ class Standards:
             if row.group:
                 groups.setdefault(row.group, []).append(name)
         return groups
+
+    def units(self, sites: Table) -> dict[str, str]:
+        """The table's units, and the standards' own where it states none. They must agree."""
+        units = dict(sites.units)
+        for name, row in self.rows.items():
+            if row.unit and not row.words:
+                units[name] = units.get(name) or row.unit
+                if unit_key(units[name]) != unit_key(row.unit):
+                    raise InputError(
+                        f"{self.source.path} gives '{name}' in {row.unit}, but {sites.source.path} "
+                        f"has it in {units[name]}. Convert the standard to {units[name]}."
+                    )
+        return units
 
     def weights(self, names: Sequence[str], judged: Mapping[str, float]) -> Floats:
         """Fixed weights stand. The others share the rest as `judged`, or else equally."""
@@ -110,7 +135,7 @@ class _Row:
                 "is for a risk that peaks in the middle, so safest, worst and safest_above must "
                 "rise in that order",
             )
-        return Standard(ends, words, self.typed["group"], self.weight())
+        return Standard(ends, words, self.typed["group"], self.weight(), self.typed["unit"])
 
     def words(self, headers: Sequence[str], sites: Table) -> Sequence[str]:
         """The indicator's ordered words; none if it is measured in numbers."""
@@ -171,6 +196,8 @@ def _number(text: str, words: Sequence[str] = ()) -> float | None:
 def _headers(table: Table) -> dict[str, str]:
     present = list(table.frame)
     found = {name: column for name in HEADERS if (column := find_column(name, present))}
+    if unit := find_column("单位", present):
+        found.setdefault("unit", unit)
     # Remarks may stand beside them, but a misspelt header would drop its numbers in silence.
     numbers = table.frame.select_dtypes("number").dropna(axis="columns", how="all")
     unknown = [name for name in numbers if name not in found.values()]

@@ -25,6 +25,7 @@ _HINTS = {
     "safest_above": "Only for a risk that peaks in the middle: the value above the worst at which "
     "it is safe again.",
     "between": "Only for words: those between the safest and the worst, in order, with commas.",
+    "unit": "Optional. The unit of safest and worst, which must be that of your table.",
     "weight": "Optional. A fixed weight, such as 0.25 or 1/4.",
 }
 _INSTRUCTIONS = (
