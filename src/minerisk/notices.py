@@ -3,19 +3,18 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from string import Formatter
 from typing import Any, Self
 
-from minerisk.prose import counted, listed, quoted
+from minerisk.language import tr
 
 WORDING = Path(__file__).with_name("reports") / "wording"
 
 
 class Notice(str):
-    """A finding: its `kind` and its `facts`. As text, it is the English sentence for them.
+    """A finding: its `kind` and its `facts`. As text, it is the sentence for them.
 
-    The kind `TOPIC.NAME` is the entry `NAME` of `reports/wording/TOPIC.toml`. Beside Python's own
-    formats, an entry can use `{names:quoted}`, `{rows:listed}` and `{n:count row}`.
+    The kind `TOPIC.NAME` is the entry `NAME` of `reports/wording/TOPIC.toml`: a message for
+    `minerisk.language.tr`, which words it in the language that is current when the notice is made.
 
     Examples
     --------
@@ -28,25 +27,12 @@ class Notice(str):
 
     def __new__(cls, kind: str, /, **facts: Any) -> Self:
         topic, _, name = kind.partition(".")
-        notice = super().__new__(cls, _Sentences().format(_entries(topic)[name], **facts))
+        notice = super().__new__(cls, tr(_entries(topic)[name], **facts))
         notice.kind, notice.facts = kind, facts
         return notice
 
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
         return (self.kind,), self.facts
-
-
-class _Sentences(Formatter):
-    def format_field(self, value: Any, format_spec: str) -> str:
-        style, _, noun = format_spec.partition(" ")
-        match style:
-            case "quoted":
-                return quoted(value)
-            case "listed":
-                return listed(value)
-            case "count":
-                return counted(value, noun)
-        return format(value, format_spec)
 
 
 @cache

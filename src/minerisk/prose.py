@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+_MORE = " and {n:,} more"
 
-def listed(items: Iterable[object], limit: int = 8) -> str:
-    """The first few items, and how many more there are."""
+
+def listed(items: Iterable[object], limit: int = 8, *, more: str = _MORE) -> str:
+    """The first few items, and how many `more` there are."""
     items = list(items)
-    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(map(str, items[:limit])) + more
+    rest = more.format(n=len(items) - limit) if len(items) > limit else ""
+    return ", ".join(map(str, items[:limit])) + rest
 
 
 def in_lines(first: Sequence[str], total: int) -> str:
@@ -16,8 +18,8 @@ def in_lines(first: Sequence[str], total: int) -> str:
     return "".join(f"\n  {line}" for line in (*first, *more))
 
 
-def quoted(names: Iterable[object], limit: int = 12) -> str:
-    return listed((f"'{name}'" for name in names), limit)
+def quoted(names: Iterable[object], limit: int = 12, *, more: str = _MORE) -> str:
+    return listed((f"'{name}'" for name in names), limit, more=more)
 
 
 def counted(count: int, noun: str) -> str:
