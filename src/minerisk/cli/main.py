@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from minerisk import __version__
+from minerisk.cli.language import split_language
 from minerisk.errors import InputError, PromotionRefusedError
+from minerisk.language import use_language
 
 # Each is a module beside this one with a `run(argv)`, imported only when it is asked for.
 COMMANDS = {
@@ -25,6 +27,7 @@ COMMANDS = {
     "history": "list promotions, with their evidence",
     "predict": "predict new rows with a champion or any logged model",
     "records": "list or export what was predicted, when and by which model",
+    "monitor": "check new rows for drift, and the champion's scores in service",
     "inspect": "show how a file is read",
     "imputers": "compare the imputers on cells hidden in a table",
     "init": "start a workspace",
@@ -33,13 +36,15 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit status: 0 done, 1 a job failed, 2 bad input or config, 3 promotion refused."""
+    """Exit status: 0 done, 1 a job failed, 2 bad input, 3 promotion refused, 4 monitor alert."""
     words = list(sys.argv[1:] if argv is None else argv)
     command = _parser().parse_args(words[:1]).command
     _set_up_output()
     _collect_garbage_less()
     try:
-        return import_module(f"minerisk.cli.{command}").run(words[1:]) or 0
+        code, rest = split_language(command, words[1:])
+        with use_language(code):
+            return import_module(f"minerisk.cli.{command}").run(rest) or 0
     except InputError as error:
         return _fail(f"error: {error}", 2)
     except PromotionRefusedError as error:
@@ -61,7 +66,8 @@ def _parser() -> argparse.ArgumentParser:
         description="Hazard models for coal mines, with scores that can be trusted.",
         epilog="commands:\n"
         + "\n".join(f"  {name:10}{job}" for name, job in COMMANDS.items())
-        + "\n\n`minerisk COMMAND --help` describes one of them.",
+        + "\n\n`minerisk COMMAND --help` describes one of them."
+        + "\n--lang zh, after any command, words reports and reasons in Chinese.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")

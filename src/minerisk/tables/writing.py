@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from math import inf
@@ -25,6 +25,8 @@ _FORMULA = r"^\s*[-+=@]"
 # Programs read standard output, so there a mine level such as -450m stays as it is.
 _ACTIVE_FORMULA = r"^\s*(?:[=@]|[-+].*[(|!=+*])"
 _NUMBER = re.compile(r"[-+]?\d{1,11}(\.\d+)?([eE][-+]?\d\d?)?", re.ASCII)
+
+Sheets = Iterable[Callable[[Any], None]]
 
 
 class TableFile:
@@ -53,10 +55,12 @@ class TableFile:
             self.path.parent, [self.path.name], inputs=inputs, overwrite=overwrite
         )
 
-    def write(self, frame: pd.DataFrame, *, numeric: Collection[str] = ()) -> None:
+    def write(
+        self, frame: pd.DataFrame, *, numeric: Collection[str] = (), sheets: Sheets = ()
+    ) -> None:
         """Writes as `write_table` does. A failure leaves any earlier file as it was."""
         with self._destination.writing() as draft:
-            write_table(frame, draft / self.path.name, numeric=numeric)
+            write_table(frame, draft / self.path.name, numeric=numeric, sheets=sheets)
 
 
 def write_table(
@@ -65,6 +69,7 @@ def write_table(
     *,
     for_programs: bool = False,
     numeric: Collection[str] = (),
+    sheets: Sheets = (),
 ) -> None:
     """Write a table straight to a path. For a place that a user chose, see `TableFile`.
 
@@ -77,12 +82,14 @@ def write_table(
         Leave the byte-order mark off plain ASCII, since it trips many CSV parsers.
     numeric : collection of str
         Columns of text that hold measurements, so that a workbook has `4.50` as a number.
+    sheets : iterable of callables
+        Each adds a further sheet to the XlsxWriter workbook. CSV leaves them out.
     """
     path = Path(path)
     suffix = _suffix(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     if suffix == ".xlsx":
-        _write_sheet(frame, path, numeric)
+        _write_sheet(frame, path, numeric, sheets)
         return
     text = _delimited(frame, "\t" if suffix == ".tsv" else ",", _FORMULA)
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
@@ -152,7 +159,7 @@ def _fields(values: pd.Series, formula: str) -> pd.Series:
     return texts.to_pandas()
 
 
-def _write_sheet(frame: pd.DataFrame, path: Path, numeric: Collection[str]) -> None:
+def _write_sheet(frame: pd.DataFrame, path: Path, numeric: Collection[str], sheets: Sheets) -> None:
     """One sheet, with columns wide enough to read under a bold header that stays in view."""
     if len(frame) >= EXCEL_ROWS:
         raise InputError(
@@ -166,17 +173,19 @@ def _write_sheet(frame: pd.DataFrame, path: Path, numeric: Collection[str]) -> N
         for place, (name, cells) in enumerate(zip(frame.columns, columns, strict=True)):
             width = max(len(str(cell).encode("gb18030")) for cell in [name, *cells[:200]])
             sheet.set_column(place, place, min(max(width + 2, 9), 60))
-            _write_text(sheet, 0, place, str(name), bold)
+            write_text(sheet, 0, place, str(name), bold)
         day = book.add_format({"num_format": "yyyy-mm-dd"})
         moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         for row, cells in enumerate(zip(*columns, strict=True), 1):
             for place, cell in enumerate(cells):
                 if isinstance(cell, str):
-                    _write_text(sheet, row, place, cell)
+                    write_text(sheet, row, place, cell)
                 elif isinstance(cell, date):
                     sheet.write_datetime(row, place, cell, day if type(cell) is date else moment)
                 elif cell is not None:
                     sheet.write_number(row, place, cell)
+        for add_sheet in sheets:
+            add_sheet(book)
 
 
 def _cells(values: pd.Series, is_measurement: bool) -> list[Any]:
@@ -199,9 +208,13 @@ def _number_or_text(text: str, is_measurement: bool) -> float | str:
     return text
 
 
-def _write_text(sheet: Any, row: int, place: int, text: str, *style: Any) -> None:
+def write_text(sheet: Any, row: int, place: int, text: str, *style: Any) -> None:
+    """Writes a cell of an XlsxWriter sheet as text, whatever it looks like."""
     if text.startswith("<r>"):
         # XlsxWriter would copy this into the file as markup, but escapes it when it comes in parts.
         sheet.write_rich_string(row, place, text[0], text[1], text[2:32_767], *style)
     else:
         sheet.write_string(row, place, text, *style)
+
+
+_write_text = write_text

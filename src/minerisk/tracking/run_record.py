@@ -130,7 +130,7 @@ def log_results(run: ActiveRun, evaluation: Evaluation) -> None:
         }
     )
     curves = _curves(evaluation)
-    for key in curves.keys() - {"evaluations"}:
+    for key in curves.keys() & {"best_fitness", "mean_fitness"}:
         run.log_series(key, curves["evaluations"], curves[key])
 
 
@@ -143,6 +143,8 @@ def _curves(evaluation: Evaluation) -> dict[str, Any]:
         "evaluations": steps,
         "best_fitness": loss_as_metric(metric, curve.best[steps - 1]),
         "mean_fitness": loss_as_metric(metric, curve.mean[steps - 1]),
+        "best_q1": loss_as_metric(metric, curve.quartiles[0, steps - 1]),
+        "best_q3": loss_as_metric(metric, curve.quartiles[1, steps - 1]),
     }
 
 

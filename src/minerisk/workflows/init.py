@@ -8,6 +8,7 @@ from pathlib import Path
 
 from minerisk.config.locations import SAMPLES
 from minerisk.errors import InputError
+from minerisk.language import language
 
 TEMPLATE = SAMPLES.with_name("workspace_template")
 _GIT_FILES = {
@@ -23,6 +24,7 @@ _GIT_FILES = {
     # DVC knows these by their hashes, so git must not convert their line endings.
     ".gitattributes": ("/conf/** -text", "/results/train/** -text"),
 }
+_SETTINGS = '# The language of reports and reasons: "en" or "zh".\nlang = "{}"\n'
 _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n    autostage = true\n"
 
 
@@ -37,6 +39,8 @@ def init(folder: Path) -> list[str]:
     (folder / "mlruns" / ".gitkeep").touch()
     for name, lines in _GIT_FILES.items():
         _add_lines(folder / name, lines)
+    if not (settings := folder / "minerisk.toml").exists():
+        settings.write_text(_SETTINGS.format(language()), encoding="utf-8")
     versioned = (folder / "data.dvc").exists()
     kept = _copy_new(TEMPLATE, folder) + ([] if versioned else _copy_new(SAMPLES, folder / "data"))
 
