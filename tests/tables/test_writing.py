@@ -98,3 +98,11 @@ def test_more_rows_than_a_sheet_holds_are_refused(tmp_path, monkeypatch):
 def test_a_format_that_cannot_be_written_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.csv, \.tsv or \.xlsx"):
         write_table(FRAME, tmp_path / "out.xls")
+
+
+def test_batches_give_the_same_file_as_the_whole(tmp_path):
+    writing.TableFile(tmp_path / "parts.csv").write_batches(
+        [FRAME[:3].iloc[:, :3], FRAME[3:].iloc[:, :3]]
+    )
+    write_table(FRAME.iloc[:, :3], tmp_path / "whole.csv")
+    assert (tmp_path / "parts.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()

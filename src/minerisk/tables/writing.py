@@ -19,6 +19,7 @@ from minerisk.results import Destination
 from minerisk.tables.cells.text import arrow_column, as_text
 
 EXCEL_ROWS = 1_048_576
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _SIGNED_NUMBER = r"^(?:[-+][\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*$"
 # A spreadsheet takes any of these for a formula.
 _FORMULA = r"^\s*[-+=@]"
@@ -62,6 +63,18 @@ class TableFile:
         with self._destination.writing() as draft:
             write_table(frame, draft / self.path.name, numeric=numeric, sheets=sheets)
 
+    def write_batches(self, batches: Iterable[pd.DataFrame]) -> None:
+        """The same for a table that is too long to hold as text, in parts with the same columns."""
+        if (suffix := _suffix(self.path)) == ".xlsx":
+            self.write(pd.concat(batches, ignore_index=True))
+            return
+        with (
+            self._destination.writing() as draft,
+            (draft / self.path.name).open("w", encoding="utf-8-sig", newline="") as file,
+        ):
+            for number, batch in enumerate(batches):
+                file.write(_delimited(batch, _SEPARATORS[suffix], _FORMULA, header=number == 0))
+
 
 def write_table(
     frame: pd.DataFrame,
@@ -91,7 +104,7 @@ def write_table(
     if suffix == ".xlsx":
         _write_sheet(frame, path, numeric, sheets)
         return
-    text = _delimited(frame, "\t" if suffix == ".tsv" else ",", _FORMULA)
+    text = _delimited(frame, _SEPARATORS[suffix], _FORMULA)
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
     path.write_bytes(text.encode("utf-8" if for_programs and text.isascii() else "utf-8-sig"))
 
@@ -139,10 +152,12 @@ def _texts(values: pd.Series) -> pa.Array:
     return as_text(arrow_column(values.astype("str") if values.dtype.kind in "Mb" else values))
 
 
-def _delimited(frame: pd.DataFrame, separator: str, formula: str) -> str:
-    header = _fields(pd.Series(map(str, frame.columns)), formula).tolist()
+def _delimited(frame: pd.DataFrame, separator: str, formula: str, header: bool = True) -> str:
+    names = _fields(pd.Series(map(str, frame.columns)), formula).tolist()
     fields = pd.concat([_fields(values, formula) for _, values in frame.items()], axis="columns")
-    return fields.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
+    return fields.to_csv(
+        sep=separator, header=names if header else False, index=False, lineterminator="\n"
+    )
 
 
 def _fields(values: pd.Series, formula: str) -> pd.Series:
@@ -176,8 +191,8 @@ def _write_sheet(frame: pd.DataFrame, path: Path, numeric: Collection[str], shee
             write_text(sheet, 0, place, str(name), bold)
         day = book.add_format({"num_format": "yyyy-mm-dd"})
         moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        for row, cells in enumerate(zip(*columns, strict=True), 1):
-            for place, cell in enumerate(cells):
+        for row, row_cells in enumerate(zip(*columns, strict=True), 1):
+            for place, cell in enumerate(row_cells):
                 if isinstance(cell, str):
                     write_text(sheet, row, place, cell)
                 elif isinstance(cell, date):

@@ -32,7 +32,7 @@ def run_output(config: Config, names: Iterable[str], inputs: Iterable[str] = ())
 
 def input_files(configs: Iterable[Config]) -> set[str]:
     """Every value in the configs that is the name of a file."""
-    texts = set()
+    texts: set[str] = set()
     for config in configs:
         for _, value in _flatten(config):
             texts.update(map(str, value if isinstance(value, list | tuple) else [value]))

@@ -170,8 +170,9 @@ class ActiveRun:
     def end(self, status: str) -> None:
         """The logged model is ready only if the run has finished."""
         if self._model_id:
-            ready = "READY" if status == "FINISHED" else "FAILED"
-            self._client.finalize_logged_model(self._model_id, ready)
+            self._client.finalize_logged_model(
+                self._model_id, "READY" if status == "FINISHED" else "FAILED"
+            )
         self._client.set_terminated(self.id, status)
 
     def _upload(self, folder: Path, uri: str, under: str | None = None) -> None:
