@@ -43,11 +43,11 @@ def try_split(recipe: Recipe, splitter: Splitter, split: Split, repeat: int) -> 
     data, (train, test) = splitter.data, split
     fit = fit_rows(recipe, splitter, train, repeat + 1)
     model = fit.model
-    held = _predict(model, data, test, repeat)
+    held = predict_rows(model, data, test, repeat)
     seen = train[:: -(-len(train) // MOST_TRAINING_ROWS_SCORED)]
     return SplitResult(
         replace(held, references=_references(recipe, data, split)),
-        scores(_predict(model, data, seen, repeat)),
+        scores(predict_rows(model, data, seen, repeat)),
         permutation_importance(model, data.X[test], data.y[test], _seed(splitter, repeat + 1)),
         {member.name: member.weight for member in model.blend.members},
         fit.searches,
@@ -62,7 +62,7 @@ def rule_for(recipe: Recipe, data: Dataset, train: Ints) -> ThresholdRule | None
     return best_rule(data.newest[train], y, numeric, weights)
 
 
-def _predict(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> HeldOut:
+def predict_rows(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> HeldOut:
     own = data.take(rows)
     judged = model.judge(own.X, own.limits, own.ranges, own.gaps)
     return HeldOut(

@@ -18,18 +18,18 @@ from minerisk.tables.indicators import (
     choose_indicators,
     column_orders,
     column_roles,
-    row_ids,
     unusable_columns,
     with_ranks,
 )
 from minerisk.tables.inputs import encode, required_columns, to_groups
+from minerisk.tables.labelled import dataset_of
 from minerisk.tables.leaks.column import Column
 from minerisk.tables.leaks.copies import with_twins
 from minerisk.tables.leaks.screening import Screening, screen
 from minerisk.tables.leaks.split import with_split
 from minerisk.tables.limits_file import LimitsSource, read_limits, with_limits
 from minerisk.tables.schema import Schema
-from minerisk.tables.series import MAX_FILL_ROWS, runs_backwards
+from minerisk.tables.series import MAX_FILL_ROWS
 from minerisk.tables.spec import DataSpec, load_table
 from minerisk.tables.table import Table
 from minerisk.tables.target import Target, read_target
@@ -162,12 +162,6 @@ def _encoded(
     """The rows that have a target, in the order of `data.time` if that is set."""
     inputs = encode(schema, table.with_ranges, table.row_numbers)
     unlabelled = np.isnan(target.values)
-    rows = np.flatnonzero(~unlabelled)
-    times = None if inputs.timeline is None else inputs.timeline.times[inputs.timeline.place]
-    if times is not None:
-        rows = rows[::-1] if runs_backwards(times) else rows
-        rows = rows[np.argsort(times[rows], kind="stable")]
-
     notices = [*table.notices, *target.notices, *indicators.notices]
     if numbers := table.row_numbers[unlabelled].tolist():
         notices.append(Notice("columns.no_target", count=len(numbers), rows=numbers))
@@ -175,24 +169,15 @@ def _encoded(
     notices += extreme_cells(table, measured)
     if filled := int(inputs.gaps.sum() - np.isnan(inputs.X[:, -len(schema.columns) :]).sum()):
         notices.append(Notice("columns.filled_forward", count=filled, most=MAX_FILL_ROWS))
-    every_row = Dataset(
-        name=spec.name or "table",
-        source=table.source,
-        schema=schema,
-        X=inputs.X,
-        y=np.nan_to_num(target.values).astype(np.intp if target.levels else np.float64),
-        rows=np.arange(len(unlabelled)),
-        limits=inputs.limits if schema.indicator_limits else None,
-        ranges=inputs.ranges,
-        gaps=inputs.gaps,
-        ids=row_ids(table, schema.id),
+    data = dataset_of(schema, table, inputs, target.values)
+    return replace(
+        data,
+        name=spec.name or data.name,
+        groups=_groups(table, schema, data.rows),
         group_column=schema.group,
-        times=times,
-        time_column=schema.time,
         left_out=indicators.left_out,
         notices=tuple(notices),
     )
-    return replace(every_row.take(rows), groups=_groups(table, schema, rows))
 
 
 def _groups(table: Table, schema: Schema, rows: Ints) -> Ints | None:
