@@ -147,7 +147,7 @@ def _with_columns(
         columns=chosen.columns,
         categories=chosen.categories,
         id=chosen.id,
-        window=spec.window,
+        window=spec.window or 1,
         orders=column_orders(table, spec),
     )
     if limits is not None:
