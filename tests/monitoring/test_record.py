@@ -101,6 +101,39 @@ def test_an_export_holds_every_row_and_replaces_no_file_of_the_users(mine, comma
     assert Path("today.csv").read_text("utf-8") == TODAY
 
 
+def test_an_export_in_batches_has_the_columns_of_them_all(workspace, command, monkeypatch):
+    monkeypatch.setattr(record_module, "_ROWS_AT_A_TIME", 2)
+    monkeypatch.setattr("minerisk.workflows.records._ROWS_AT_A_TIME", 2)
+    (workspace / "mlruns").mkdir()
+    record = Record.of_workspace()
+    append(record, "2026-01-04T08:00:00+08:00", ids=list("abcde"))
+    rows = pd.DataFrame({"row": [2], "row_id": ["f"]})
+    entry = Entry.now(model="m", file="f.csv", md5="0", n_rows=1)
+    record.append(
+        entry,
+        {
+            "rows": rows,
+            "cells": rows[[]].assign(K1="0.4"),
+            "answers": rows[[]].assign(prediction=1.5),
+        },
+    )
+    command("records", "-o", "all.csv")
+    exported = pd.read_csv("all.csv", dtype=str, keep_default_na=False)
+    assert exported["row_id"].tolist() == list("abcdef")
+    assert exported.iloc[-2:][["prediction", "K1"]].to_numpy().tolist() == [
+        ["low", ""],
+        ["1.5", "0.4"],
+    ]
+
+
+def test_a_result_workbook_names_its_model_and_the_recorded_time(mine, command, tmp_path):
+    command("predict", "today.csv", "-o", tmp_path / "shift.xlsx")
+    (entry,) = Record.of_workspace().entries()
+    sheet = pd.read_excel(tmp_path / "shift.xlsx", sheet_name=1, header=None, engine="openpyxl")
+    text = sheet.to_csv()
+    assert "突出 v1" in text and f"{entry.time:%Y-%m-%d %H:%M}" in text and "008" in text
+
+
 def test_the_record_moves_with_its_workspace(mine, command, tmp_path, monkeypatch):
     command("predict", "today.csv")
     shutil.copytree(mine, tmp_path / "moved")

@@ -67,9 +67,9 @@ def run(argv: list[str]) -> None:
         **reading_options(arguments),
     )
     # First, so that no answer is ever seen that a kill then keeps out of the record.
-    keep_record(result, named)
+    entry = keep_record(result, named)
     if output:
-        output.write(result.frame, numeric=result.numeric)
+        output.write(result.frame, numeric=result.numeric, sheets=[result.shift_sheet(entry)])
         print(f"Wrote {arguments.output}.", file=sys.stderr)
     else:
         write_csv(result.frame, sys.stdout)

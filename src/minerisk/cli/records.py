@@ -13,45 +13,39 @@ if TYPE_CHECKING:
     from minerisk.monitoring.record import Entry
 
 _MOST_SHOWN = 50
-_ROW_COLUMNS = ("entry", "time", "user", "model", "row_id", "prediction", "verdict", "reason")
+_ENTRY_COLUMNS = ["entry", "time", "user", "model", "file", "rows", "alarm", "check", "clear"]
+_ROW_COLUMNS = ["entry", "time", "user", "model", "row_id", "prediction", "verdict", "reason"]
 
 
 def run(argv: list[str]) -> None:
     arguments = _parser().parse_args(argv)
 
-    import pandas as pd
-
     from minerisk.monitoring.record import Record
     from minerisk.notices import Notice
     from minerisk.tables.writing import TableFile
-    from minerisk.workflows.records import find_entries, recorded_rows
+    from minerisk.workflows.records import export_rows, find_entries, recorded_rows
 
     output = arguments.output and TableFile(arguments.output, overwrite=arguments.overwrite)
     record = Record.of_workspace()
     entries = find_entries(record, arguments.since, arguments.until, arguments.model)
     if arguments.json:
         _print_json(recorded_rows(record, entries, arguments.id))
-    if arguments.json and not output:
+    if output:
+        n_rows = export_rows(record, entries, arguments.id, output)
+        kind = "records.wrote" if n_rows else "records.none"
+        print(Notice(kind, n=n_rows, file=arguments.output), file=sys.stderr)
+    if arguments.json or output:
         return
-    header: tuple[str, ...]
-    if not (output or arguments.id):
-        total = len(entries)
-        header = ("entry", "time", "user", "model", "file", "rows", "alarm", "check", "clear")
-        lines = map(_summary, entries[-_MOST_SHOWN:])
+    if arguments.id is None:
+        header, lines = _ENTRY_COLUMNS, list(map(_summary, entries))
     else:
-        batches = list(recorded_rows(record, entries, arguments.id))
-        rows = pd.concat(batches, ignore_index=True) if batches else pd.DataFrame()
-        total, header = len(rows), tuple(name for name in _ROW_COLUMNS if name in rows)
-        lines = iter(rows[-_MOST_SHOWN:][list(header)].astype(object).fillna("").to_numpy())
-    if not total:
+        header, lines = _ROW_COLUMNS, _row_lines(recorded_rows(record, entries, arguments.id))
+    if not lines:
         print(Notice("records.none"), file=sys.stderr)
-    elif output:
-        output.write(rows)
-        print(Notice("records.wrote", n=total, file=arguments.output), file=sys.stderr)
-    else:
-        print(format_table(header, lines), flush=True)
-        if total > _MOST_SHOWN:
-            print(Notice("records.latest", shown=_MOST_SHOWN, n=total), file=sys.stderr)
+        return
+    print(format_table(header, lines[-_MOST_SHOWN:]), flush=True)
+    if len(lines) > _MOST_SHOWN:
+        print(Notice("records.latest", shown=_MOST_SHOWN, n=len(lines)), file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -79,6 +73,11 @@ def _summary(entry: "Entry") -> tuple[object, ...]:
     counts = [(entry.verdicts or {}).get(name, "") for name in ("alarm", "check", "clear")]
     time = f"{entry.time:%Y-%m-%d %H:%M:%S}"
     return entry.number, time, entry.user, entry.model, entry.file, entry.n_rows, *counts
+
+
+def _row_lines(batches: "Iterable[pd.DataFrame]") -> list[tuple[object, ...]]:
+    shown = (batch.reindex(columns=_ROW_COLUMNS).astype(object).fillna("") for batch in batches)
+    return [row for batch in shown for row in batch.itertuples(index=False)]
 
 
 def _print_json(batches: "Iterable[pd.DataFrame]") -> None:

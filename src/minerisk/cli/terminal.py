@@ -1,21 +1,18 @@
 """Plain-text tables that stay aligned when their cells hold Chinese."""
 
 from collections.abc import Iterable, Sequence
-from unicodedata import east_asian_width
+
+from minerisk.width import text_width
 
 
 def format_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Left-aligned columns under a ruled header."""
     cells = [[str(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(
         "  ".join(
-            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+            cell + " " * (width - text_width(cell)) for cell, width in zip(row, widths, strict=True)
         ).rstrip()
         for row in cells
     )
-
-
-def _width(text: str) -> int:
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

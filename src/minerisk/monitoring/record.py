@@ -9,14 +9,15 @@ it. Format 1 (`PRAGMA user_version`) has two tables, which every later release m
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -65,6 +66,12 @@ class Entry:
         """Whether `model` is its name, its NAME/VERSION, or the start of its run's id."""
         wanted, own = (name.removeprefix("models:/") for name in (model, self.model))
         return wanted in (own, own.rpartition("/")[0]) or (self.run_id or "").startswith(wanted)
+
+
+class Block(NamedTuple):
+    entry: int
+    start: int
+    n_rows: int
 
 
 @dataclass(frozen=True)
@@ -129,23 +136,39 @@ class Record:
 
     def read(self, entries: Iterable[Entry], part: Part) -> pd.DataFrame:
         """One part of these entries' rows, in the same order for each. "rows" also has `entry`."""
-        # Arrow joins the many small tables of one model far faster than pandas does.
-        alike = groupby(self._tables(entries, part), lambda table: table.schema)
-        frames = [pa.concat_tables(tables).combine_chunks().to_pandas() for _, tables in alike]
-        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+        return self.read_blocks(self.blocks(entries), part)
 
-    def _tables(self, entries: Iterable[Entry], part: Part) -> Iterator[pa.Table]:
-        if not (numbers := [entry.number for entry in entries]):
-            return
-        query = "SELECT data FROM parts WHERE entry = ? AND part = ? ORDER BY start"
+    def blocks(self, entries: Iterable[Entry]) -> list[Block]:
+        """The pieces in which these entries are stored, for reading a long record bit by bit."""
+        if not (wanted := {entry.number: entry.n_rows for entry in entries}):
+            return []
+        query = "SELECT start FROM parts WHERE entry = ? AND part = 'rows' ORDER BY start"
         with self._connected() as database:
-            # A query for each entry holds the lock briefly, so a long read delays no `predict`.
-            for number in numbers:
-                for (data,) in database.execute(query, [number, part]).fetchall():
-                    table = pa.ipc.open_stream(data).read_all()
-                    if part == "rows":
-                        table = table.add_column(0, "entry", pa.repeat(number, len(table)))
-                    yield table
+            return [
+                Block(number, start, end - start)
+                for number, n_rows in wanted.items()
+                for start, end in pairwise([*chain(*database.execute(query, [number])), n_rows])
+            ]
+
+    def read_blocks(self, blocks: Sequence[Block], part: Part) -> pd.DataFrame:
+        if not blocks:
+            return pd.DataFrame()
+        # Arrow joins the many small tables of one model far faster than pandas does.
+        alike = groupby(self._tables(blocks, part), lambda table: table.schema)
+        frames = [pa.concat_tables(tables).combine_chunks().to_pandas() for _, tables in alike]
+        frame = pd.concat(frames, ignore_index=True)
+        if part == "rows":
+            numbers, _, lengths = zip(*blocks, strict=True)
+            frame.insert(0, "entry", np.repeat(numbers, lengths))
+        return frame
+
+    def _tables(self, blocks: Sequence[Block], part: Part) -> Iterator[pa.Table]:
+        query = "SELECT data FROM parts WHERE entry = ? AND part = ? AND start = ?"
+        with self._connected() as database:
+            # A query for each block holds the lock briefly, so a long read delays no `predict`.
+            for block in blocks:
+                for (data,) in database.execute(query, [block.entry, part, block.start]).fetchall():
+                    yield pa.ipc.open_stream(data).read_all()
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:

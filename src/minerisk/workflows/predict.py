@@ -16,6 +16,7 @@ from minerisk.errors import InputError
 from minerisk.monitoring.record import Entry, Part, Record
 from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model
+from minerisk.reports.shift import ShiftSheet
 from minerisk.tables import Table, match_columns, select_columns
 from minerisk.tables.cells.dates import looks_like_dates
 from minerisk.tables.cells.notation import stated_unit
@@ -58,12 +59,28 @@ class Predictions:
         return {name: int(counts.get(name, 0)) for name in VERDICTS}
 
     @property
-    def ids(self) -> pd.Series:
-        """As typed in the model's id column, or else in the first that is named like one."""
-        columns = list(self.table.frame)
+    def id_column(self) -> str | None:
+        """The model's id column among `cells`, or else the first that is named like one."""
+        columns = list(map(str, self.cells))
         trained = getattr(getattr(self.model, "schema", None), "id", None)
-        found = (trained and find_column(trained, columns)) or next(filter(is_id_name, columns), "")
-        return self.table.cells[found] if found else pd.Series(None, self.cells.index, "str")
+        return (trained and find_column(trained, columns)) or next(
+            filter(is_id_name, columns), None
+        )
+
+    def shift_sheet(self, entry: Entry) -> ShiftSheet:
+        read = match_columns(self.model.inputs, self.table.frame)
+        shown = dict(zip(self.table.frame, map(str, self.cells), strict=True))
+        name, _, version = entry.model.removeprefix("models:/").rpartition("/")
+        is_registered = entry.model.startswith("models:/") and name
+        return ShiftSheet(
+            rows=self.cells,
+            answers=self.answers,
+            inputs=[shown[column] for column in read],
+            model=f"{name} v{version}" if is_registered else entry.run_id or entry.model,
+            source=Path(entry.file).name,
+            time=entry.time,
+            site=self.id_column,
+        )
 
 
 def predict_file(model: Model, path: str | Path, **options: Any) -> pd.DataFrame:
@@ -131,8 +148,9 @@ def keep_record(result: Predictions, named: NamedModel) -> Entry:
     if not record.path.parent.is_dir():
         logger.warning(Notice("records.no_workspace"))
         return entry
+    ids = result.cells[result.id_column] if result.id_column else None
     parts: dict[Part, pd.DataFrame] = {
-        "rows": pd.DataFrame({"row": table.row_numbers, "row_id": result.ids}),
+        "rows": pd.DataFrame({"row": table.row_numbers, "row_id": ids}).astype({"row_id": "str"}),
         "cells": result.cells,
         "inputs": select_columns(model.inputs, table.frame),
         "answers": result.answers,

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from minerisk.arrays import Bools
 from minerisk.errors import InputError
 from minerisk.monitoring.record import Entry, Record
 from minerisk.tables.cells.dates import read_dates
+from minerisk.tables.writing import TableFile
 
 _ROWS_AT_A_TIME = 50_000
 
@@ -36,26 +38,41 @@ def recorded_rows(
     record: Record, entries: Sequence[Entry], row_id: str | None = None
 ) -> Iterator[pd.DataFrame]:
     """Each row with its entry's facts, its cells as they were typed and its answer, in batches."""
-    batch_of = np.cumsum([entry.n_rows for entry in entries]) // _ROWS_AT_A_TIME
+    blocks, facts = record.blocks(entries), _facts(entries)
+    batch_of = np.cumsum([block.n_rows for block in blocks]) // _ROWS_AT_A_TIME
     for places in pd.Series(batch_of).groupby(batch_of).indices.values():
-        batch = [entries[place] for place in places]
-        rows = record.read(batch, "rows")
-        if row_id is not None:
-            # A spreadsheet may have turned 007 into 7.
-            ids = rows["row_id"].astype("str").str.strip().str.lstrip("0")
-            wanted = ids == row_id.strip().lstrip("0")
-            numbers = set(rows["entry"][wanted].tolist())
-            if not (batch := [entry for entry in batch if entry.number in numbers]):
-                continue
-            kept = rows["entry"].isin(numbers)
-            rows, wanted = (own[kept].reset_index(drop=True) for own in (rows, wanted))
-        frame = _joined(_facts(batch), rows, *(record.read(batch, p) for p in ("cells", "answers")))
-        yield frame if row_id is None else frame[wanted]
+        batch = [blocks[place] for place in places]
+        rows = record.read_blocks(batch, "rows")
+        wanted = np.ones(len(rows), bool) if row_id is None else _has_id(rows["row_id"], row_id)
+        if wanted.any():
+            own = facts.loc[rows["entry"]].reset_index(drop=True)
+            cells, answers = (
+                record.read_blocks(batch, "cells"),
+                record.read_blocks(batch, "answers"),
+            )
+            yield _joined(own, rows, cells, answers)[wanted]
+
+
+def export_rows(
+    record: Record, entries: Sequence[Entry], row_id: str | None, output: TableFile
+) -> int:
+    """Gives the number of rows. With none, nothing is written."""
+    # The header must name the columns of every batch, so they are read twice.
+    shapes = [(len(own), list(own)) for own in recorded_rows(record, entries, row_id)]
+    if shapes:
+        columns = list(dict.fromkeys(name for _, names in shapes for name in names))
+        batches = recorded_rows(record, entries, row_id)
+        output.write_batches(batch.reindex(columns=columns) for batch in batches)
+    return sum(length for length, _ in shapes)
+
+
+def _has_id(ids: pd.Series, wanted: str) -> Bools:
+    """A spreadsheet may have turned 007 into 7."""
+    return (ids.astype("str").str.strip().str.lstrip("0") == wanted.strip().lstrip("0")).to_numpy()
 
 
 def _facts(entries: Sequence[Entry]) -> pd.DataFrame:
-    """Categories, since each is repeated for every row of its entry."""
-    facts = pd.DataFrame(
+    facts = [
         {
             "time": entry.time.isoformat(" "),
             "user": entry.user,
@@ -66,8 +83,8 @@ def _facts(entries: Sequence[Entry]) -> pd.DataFrame:
             "limits": "; ".join(map(_limit, entry.limits)),
         }
         for entry in entries
-    ).astype("category")
-    return facts.loc[facts.index.repeat([entry.n_rows for entry in entries])].reset_index(drop=True)
+    ]
+    return pd.DataFrame(facts, [entry.number for entry in entries], dtype="str")
 
 
 def _limit(limit: dict[str, object]) -> str:
