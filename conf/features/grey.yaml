@@ -3,3 +3,4 @@ _target_: minerisk.features.GreyRelationalSelector
 k: 5
 orient: true
 rho: 0.5
+against_chance: true  # rank by how far a grade exceeds what a shuffled target gives that column

@@ -1,4 +1,5 @@
 from importlib.resources import files
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from scipy.stats import spearmanr
 from sklearn.utils.estimator_checks import check_estimator
 
 from minerisk.errors import InputError
-from minerisk.features import GreyRelationalSelector
+from minerisk.features import GreyRelationalSelector, grey
 
 PAPER_ORDER = [4, 2, 5, 6, 9, 7, 8, 1, 3]
 
@@ -115,3 +116,27 @@ def test_degenerate_tables_get_finite_grades_and_a_large_k_keeps_all(X, y):
 def test_a_bad_setting_is_named(key, value, outburst):
     with pytest.raises(InputError, match=f"^{key} must be"):
         grades(*outburst, **{key: value})
+
+
+def test_against_chance_rare_random_flags_lose_to_real_indicators():
+    rng = np.random.default_rng(0)
+    real = rng.normal(size=(2000, 3))
+    y = (real.sum(axis=1) + 2 * rng.normal(size=2000) > 4).astype(int)
+    X = np.hstack([np.ones((2000, 1)), rng.random((2000, 4)) < 0.005, real])
+    assert GreyRelationalSelector(3).fit(X, y).get_support()[1:5].any()
+    for ordered in (True, False):
+        selector = GreyRelationalSelector(3, ordered=ordered, against_chance=True).fit(X, y)
+        assert selector.get_support()[5:].all()
+        assert selector.ranking_[0] == 8
+
+
+def test_the_z_score_is_that_over_every_shuffle_of_the_target():
+    X, y = np.random.default_rng(1).normal(size=(6, 3)), np.array([0.0, 0, 1, 1, 1, 3])
+    closeness, weights, reference = grey._grade_parts(X, y, np.ones(3, bool), 0.5, False)
+    by_chance = np.array([weights @ closeness(value) for value in reference])
+    excess = [
+        weights @ (closeness(reference[[*order]]) - by_chance[[*order]])
+        for order in permutations(range(6))
+    ]
+    expected = (excess[0] - np.mean(excess, axis=0)) / np.std(excess, axis=0)
+    assert grey.grey_z_scores(X, y) == pytest.approx(expected)

@@ -1,9 +1,13 @@
 """Entropy-weighted grey relational analysis (the outburst paper, eqs. 1-11)."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import entr
 
 from minerisk.arrays import Bools, Floats
+
+_MOST_VALUES = 32
 
 
 def grey_grades(table: Floats, target: Floats, *, rho: float = 0.5, orient: bool = False) -> Floats:
@@ -27,17 +31,67 @@ def grey_grades(table: Floats, target: Floats, *, rho: float = 0.5, orient: bool
     array([1., 0.])
     """
     grades = np.zeros(table.shape[1])
-    varied = np.ptp(table, axis=0) > 0
-    if not varied.any():
-        return grades
+    if (varied := np.ptp(table, axis=0) > 0).any():
+        closeness, weights, reference = _grade_parts(table, target, varied, rho, orient)
+        grades[varied] = weights @ closeness(reference)
+    return grades
+
+
+def grey_z_scores(
+    table: Floats, target: Floats, *, rho: float = 0.5, orient: bool = False
+) -> Floats:
+    """How many standard deviations each grade lies above what chance gives that indicator.
+
+    Chance is every shuffle of the target. A grade is a sum over the rows, so its mean and variance
+    over the shuffles are exact, and none is drawn. The parameters are those of `grey_grades`.
+
+    Examples
+    --------
+    >>> table = np.array([[1.0, 0.0], [2.0, 1.0], [3.0, 1.0], [4.0, 0.0]])
+    >>> grey_z_scores(table, np.array([0.0, 0.0, 1.0, 1.0])).argmax().item()
+    0
+    """
+    scores = np.zeros(table.shape[1])
+    if not (varied := np.ptp(table, axis=0) > 0).any():
+        return scores
+    closeness, weights, reference = _grade_parts(table, _coarsened(target), varied, rho, orient)
+    values, codes = np.unique(reference, axis=0, return_inverse=True)
+    observed, squares = np.zeros((2, varied.sum()))
+    expected = np.zeros((len(table), varied.sum()))
+    for code, value in enumerate(values):
+        # Row weights come from all the indicators, so they can follow the target. Without this
+        # centring, a column that hardly varies would take the credit for that.
+        near, rows = closeness(value), codes == code
+        terms = weights[:, None] * (near - weights @ near)
+        observed += terms[rows].sum(axis=0)
+        expected += rows.mean() * terms
+        squares += rows.mean() * np.square(terms).sum(axis=0)
+    variance = (squares - np.square(expected).sum(axis=0)) * len(table) / (len(table) - 1)
+    scores[varied] = observed / np.sqrt(np.maximum(variance, 1e-18))
+    return scores
+
+
+def _grade_parts(
+    table: Floats, target: Floats, varied: Bools, rho: float, orient: bool
+) -> tuple[Callable[[Floats], Floats], Floats, Floats]:
+    """Each cell's closeness as a function of the scaled target, the row weights, that target."""
     scaled = _min_max(table[:, varied])
     if orient:
         scaled = np.where(_falling(scaled, target), 1 - scaled, scaled)
-    distance = np.abs(scaled - _min_max(target[:, None] if target.ndim == 1 else target[:, varied]))
-    slack = rho * distance.max()
-    closeness = (distance.min() + slack) / (distance + slack) if slack else np.ones_like(distance)
-    grades[varied] = _row_weights(scaled) @ closeness
-    return grades
+    reference = _min_max(target[:, None] if target.ndim == 1 else target[:, varied])
+    distance, weights = np.abs(scaled - reference), _row_weights(scaled)
+    # With no distance anywhere, any slack gives every cell a closeness of 1.
+    least, slack = distance.min(), rho * (distance.max() or 1.0)
+    return lambda to: (least + slack) / (np.abs(scaled - to) + slack), weights, reference
+
+
+def _coarsened(target: Floats) -> Floats:
+    """A measured target as the means of its quantile bins, as each distinct value costs a pass."""
+    if target.ndim > 1 or len(np.unique(target)) <= _MOST_VALUES:
+        return target
+    edges = np.quantile(target, np.arange(1, _MOST_VALUES) / _MOST_VALUES)
+    bins = np.unique(edges.searchsorted(target), return_inverse=True)[1]
+    return (np.bincount(bins, target) / np.bincount(bins))[bins]
 
 
 def _min_max(table: Floats) -> Floats:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from minerisk.arrays import Bools
 from minerisk.errors import SettingError
 from minerisk.estimators import require_count
-from minerisk.features.grey import grey_grades
+from minerisk.features.grey import grey_grades, grey_z_scores
 
 
 class GreyRelationalSelector(SelectorMixin, BaseEstimator):
@@ -31,11 +31,14 @@ class GreyRelationalSelector(SelectorMixin, BaseEstimator):
     ordered : bool, default=True
         Whether the target's values have an order. If not, and always for text labels, an indicator
         is graded against its own mean in each row's class.
+    against_chance : bool, default=False
+        Replace each grade by its z-score over all shuffles of the target. Otherwise a column can
+        win by its shape alone, as a rare flag does when the hazard is rare too.
 
     Attributes
     ----------
     grades_
-        Each indicator's grade; 0 for a constant one.
+        Each indicator's grade or z-score; 0 for a constant one.
     ranking_
         Each indicator's rank, 1 for the best, as in scikit-learn's RFE. Ties go by column order.
 
@@ -46,26 +49,35 @@ class GreyRelationalSelector(SelectorMixin, BaseEstimator):
     array([False,  True])
     """
 
+    against_chance = False  # For the selectors that were stored without it.
+
     def __init__(
-        self, k: int | None = None, *, orient: bool = True, rho: float = 0.5, ordered: bool = True
+        self,
+        k: int | None = None,
+        *,
+        orient: bool = True,
+        rho: float = 0.5,
+        ordered: bool = True,
+        against_chance: bool = False,
     ) -> None:
         self.k = k
         self.orient = orient
         self.rho = rho
         self.ordered = ordered
+        self.against_chance = against_chance
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table, target = validate_data(self, X, y, dtype=np.float64)
         self._check_parameters()
+        grade = grey_z_scores if self.against_chance else grey_grades
         if self.ordered and not isinstance(target[0], str):
-            self.grades_ = grey_grades(
-                table, target.astype(float), rho=self.rho, orient=self.orient
-            )
+            self.grades_ = grade(table, target.astype(float), rho=self.rho, orient=self.orient)
         else:
             codes = np.unique(target, return_inverse=True)[1]
             means = np.stack([table[codes == code].mean(axis=0) for code in range(codes.max() + 1)])
-            self.grades_ = grey_grades(table, means[codes], rho=self.rho)
-        self.ranking_ = np.argsort(np.argsort(-self.grades_, kind="stable")) + 1
+            self.grades_ = grade(table, means[codes], rho=self.rho)
+        is_constant = np.ptp(table, axis=0) == 0
+        self.ranking_ = np.argsort(np.lexsort((-self.grades_, is_constant))) + 1
         return self
 
     def _get_support_mask(self) -> Bools:
@@ -77,8 +89,9 @@ class GreyRelationalSelector(SelectorMixin, BaseEstimator):
             require_count("k", self.k)
         if not (isinstance(self.rho, Real) and 0 < self.rho <= 1):
             raise SettingError(f"rho must be above 0 and at most 1, not {self.rho!r}.")
-        if not isinstance(self.orient, bool | np.bool_):
-            raise SettingError(f"orient must be true or false, not {self.orient!r}.")
+        for name in ("orient", "against_chance"):
+            if not isinstance(value := getattr(self, name), bool | np.bool_):
+                raise SettingError(f"{name} must be true or false, not {value!r}.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
