@@ -8,41 +8,23 @@ import argparse
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import product
 
-import ioh
 import mealpy
 import numpy as np
-from optuna.distributions import FloatDistribution
-from optuna.samplers import BaseSampler, CmaEsSampler, RandomSampler, TPESampler
+from optuna.samplers import CmaEsSampler, RandomSampler, TPESampler
 from scipy.stats import rankdata
 
 from minerisk.arrays import Floats
 from minerisk.search import GASampler, ISSASampler, PSOSampler, SSASampler
-from minerisk.search.tuner import make_sampler, tune
+from minerisk.search.benchmark import BOUND, SOLVED, benchmark, problems
 
 POPULATION = 20
-BOUND = 5.0
-SOLVED = 1e-8
-"""BBOB's final target. Smaller errors count as equal."""
 
 Objective = Callable[[Floats], float]
 
 
 class BudgetSpentError(Exception):
     """Stops a peer in mid-generation, since mealpy checks its budget only between them."""
-
-
-def with_sampler(
-    factory: Callable[..., BaseSampler], f: Objective, size: int, generations: int, seed: int
-) -> None:
-    budget = {"population": POPULATION, "generations": generations}
-    tune(
-        lambda batch: np.array([f(np.array(list(params.values()))) for params in batch]),
-        {f"x{i}": FloatDistribution(-BOUND, BOUND) for i in range(size)},
-        make_sampler(factory, seed=seed, **budget),
-        **budget,
-    )
 
 
 def with_mealpy(kind: type, f: Objective, size: int, generations: int, seed: int) -> None:
@@ -62,18 +44,20 @@ def with_mealpy(kind: type, f: Objective, size: int, generations: int, seed: int
 
 
 RANDOM = "Optuna random"
-OPTIMISERS = {
-    "ISSA": partial(with_sampler, ISSASampler),
-    "SSA": partial(with_sampler, SSASampler),
-    "GA": partial(with_sampler, GASampler),
-    "PSO": partial(with_sampler, PSOSampler),
-    "mealpy OriginalSSA": partial(with_mealpy, mealpy.SSA.OriginalSSA),
-    "mealpy DevSSA": partial(with_mealpy, mealpy.SSA.DevSSA),
-    "mealpy BaseGA": partial(with_mealpy, mealpy.GA.BaseGA),
-    "mealpy OriginalPSO": partial(with_mealpy, mealpy.PSO.OriginalPSO),
-    "Optuna TPE": partial(with_sampler, partial(TPESampler, constant_liar=False)),
-    "Optuna CMA-ES": partial(with_sampler, CmaEsSampler),
-    RANDOM: partial(with_sampler, RandomSampler),
+SAMPLERS = {
+    "ISSA": ISSASampler,
+    "SSA": SSASampler,
+    "GA": GASampler,
+    "PSO": PSOSampler,
+    "Optuna TPE": partial(TPESampler, constant_liar=False),
+    "Optuna CMA-ES": CmaEsSampler,
+    RANDOM: RandomSampler,
+}
+PEERS = {
+    "mealpy OriginalSSA": mealpy.SSA.OriginalSSA,
+    "mealpy DevSSA": mealpy.SSA.DevSSA,
+    "mealpy BaseGA": mealpy.GA.BaseGA,
+    "mealpy OriginalPSO": mealpy.PSO.OriginalPSO,
 }
 NAMESAKES = {
     "ISSA": ["mealpy OriginalSSA", "mealpy DevSSA"],
@@ -83,12 +67,11 @@ NAMESAKES = {
 }
 
 
-def errors(name: str, size: int, instances: int, generations: int) -> Floats:
+def peer_errors(name: str, size: int, instances: int, generations: int) -> Floats:
     """The best value found less the optimum, on each instance of each of the 24 functions."""
     found = []
-    for seed, (function, instance) in enumerate(product(range(1, 25), range(1, instances + 1))):
-        problem = ioh.get_problem(function, instance, size, ioh.ProblemClass.BBOB)
-        OPTIMISERS[name](problem, size, generations, seed)
+    for seed, problem in enumerate(problems(size, instances)):
+        with_mealpy(PEERS[name], problem, size, generations, seed)
         if problem.state.evaluations != POPULATION * generations:
             raise RuntimeError(f"{name} made {problem.state.evaluations} evaluations.")
         found.append(problem.state.current_best.y - problem.optimum.y)
@@ -111,7 +94,16 @@ def main() -> None:
     print("\n| Dimensions | Optimiser | Median error | Mean rank ", end="")
     print("| Won–lost against random | Won–lost against mealpy's |\n|---|---|---|---|---|---|")
     for size in args.dimensions:
-        found = {name: errors(name, size, args.instances, args.generations) for name in OPTIMISERS}
+        found = dict(
+            benchmark(
+                SAMPLERS,
+                dimensions=size,
+                instances=args.instances,
+                population=POPULATION,
+                generations=args.generations,
+            )
+        )
+        found |= {name: peer_errors(name, size, args.instances, args.generations) for name in PEERS}
         ranks = rankdata(list(found.values()), axis=0).mean(axis=1)
         for (name, ours), rank in zip(found.items(), ranks, strict=True):
             peers = [

@@ -190,6 +190,10 @@ class ISSASampler(SwarmSampler):
         See `SwarmSampler`.
     producers, scouts, safety
         See `SSASampler`.
+    scout_leap : bool, default=True
+        The best scout leaps by the gap between the best and the worst. False is SSA's move.
+    mutation : bool, default=True
+        Whether the best sparrow is mutated.
 
     Examples
     --------
