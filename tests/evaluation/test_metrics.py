@@ -74,3 +74,20 @@ def test_held_out_predictions_survive_storage():
     assert (back.levels, back.splits_hash) == (held.levels, held.splits_hash)
     assert back.reference("baseline").predicted.tolist() == [0, 0]
     assert replace(held, row=held.row[::-1]).splits_hash != held.splits_hash
+
+
+@pytest.mark.parametrize(("n_classes", "ordered"), [(2, True), (2, False), (4, True)])
+def test_precision_f1_and_kappa_are_scikit_learns(n_classes, ordered):
+    average = "binary" if ordered and n_classes == 2 else "macro"
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        actual, predicted = rng.integers(n_classes, size=20), rng.integers(n_classes, size=20)
+        predicted = predicted.clip(max=seed)
+        found = scores(
+            entries(actual, predicted, levels=tuple("abcd"[:n_classes]), ordered=ordered)
+        )
+        precision, _, f1, _ = metrics.precision_recall_fscore_support(
+            actual, predicted, average=average, zero_division=0
+        )
+        expected = [precision, f1, metrics.cohen_kappa_score(actual, predicted)]
+        assert [found[name] for name in ("precision", "f1", "kappa")] == pytest.approx(expected)

@@ -28,6 +28,9 @@ METRICS = {
     "accuracy": Metric("accuracy", True),
     "balanced_accuracy": Metric("balanced accuracy", True),
     "recall": Metric("recall", True),
+    "precision": Metric("precision", True),
+    "f1": Metric("F1", True),
+    "kappa": Metric("Cohen's kappa", True, -1),
     "missed_hazard_rate": Metric("missed-hazard rate", False),
     "false_alarm_rate": Metric("false-alarm rate", False),
     "hazards_alarmed": Metric("hazards that alarm", True),
@@ -73,6 +76,8 @@ def scores(held: HeldOut) -> dict[str, float]:
     tested = recalls[~np.isnan(recalls)]
     # On rows of one class, never raising an alarm would score full marks.
     found["balanced_accuracy"] = _mean(tested) if len(tested) > 1 else nan
+    if len(tested) > 1:
+        found |= _agreement(held)
     if held.probabilities is not None:
         found["brier"] = _mean(brier(held.probabilities, held.actual))
         if len(held.levels) == 2:
@@ -116,6 +121,22 @@ def verdict_shares(held: HeldOut) -> dict[str, tuple[Bools, Bools]]:
         f"{rows}_{outcome}": (held.verdict == code, among)
         for rows, among in (("hazards", held.hazardous), ("safe", ~held.hazardous))
         for outcome, code in (("alarmed", ALARM), ("cleared", CLEAR))
+    }
+
+
+def _agreement(held: HeldOut) -> dict[str, float]:
+    """Precision and F1 are the dangerous class's of two ordered ones, and else macro averages."""
+    actual, predicted, right = (
+        np.bincount(codes, minlength=len(held.levels)) / len(held.actual)
+        for codes in (held.actual, held.predicted, held.actual[held.actual == held.predicted])
+    )
+    classes = [1] if held.ordered and len(actual) == 2 else np.flatnonzero(actual + predicted)
+    by_chance = actual @ predicted
+    return {
+        # A class that is never predicted has a precision of 0, as in scikit-learn.
+        "precision": _mean((right / np.where(predicted, predicted, 1))[classes]),
+        "f1": _mean(2 * right[classes] / (actual + predicted)[classes]),
+        "kappa": float((right.sum() - by_chance) / (1 - by_chance)),
     }
 
 

@@ -10,7 +10,7 @@ from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.phrases import capital
 from minerisk.evaluation.record import Evaluation
-from minerisk.prose import counted
+from minerisk.language import tr
 from minerisk.reports.canvas import (
     BLUE,
     GREY,
@@ -26,23 +26,22 @@ from minerisk.reports.canvas import (
 from minerisk.reports.page import Chart
 from minerisk.reports.run.numbers import reference_labels
 
-_LONGEST_LABEL = 40
 _MOST_CLASSES_COUNTED = 15
 # Finer than these, marks would only hide each other.
 _CELLS_ACROSS, _STRETCHES = 90, 400
 
 
-def short(label: str) -> str:
+def short(label: str, longest: int = 40) -> str:
     """Cut in the middle, since long headers tend to differ at their ends."""
-    label, half = one_line(label), _LONGEST_LABEL // 2
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
+    label, half = one_line(label), longest // 2
+    return label if len(label) <= longest else f"{label[:half]}…{label[1 - half :]}"
 
 
 def split_chart(evaluation: Evaluation, losses: Losses) -> Chart | None:
     name = evaluation.recipe.metric
     if name not in evaluation.estimates:
         return None
-    metric, estimates = describe(name), {"Model": evaluation.estimates[name]}
+    metric, estimates = describe(name), {tr("Model"): evaluation.estimates[name]}
     for reference, label in reversed(reference_labels(evaluation.references).items()):
         if name in evaluation.references[reference]:
             estimates[capital(label)] = evaluation.references[reference][name]
@@ -55,22 +54,25 @@ def split_chart(evaluation: Evaluation, losses: Losses) -> Chart | None:
     mean, low, high = table.clip(*limits).T
     first_row = 1 if len(splits) else 0
     rows, labels = first_row + np.arange(len(mean)), list(estimates)
-    caption = "Each diamond is a held-out score, and its line the 95% interval."
+    caption = tr("Each diamond is a held-out score, and its line the 95% interval.")
     with canvas(height=0.2 + 0.3 * (rows[-1] + 1)) as sheet:
         axes = sheet.axes
         if len(splits):
             # Spread evenly up and down, so that equal scores show how many they are.
             offsets = 0.7 * (np.arange(len(splits)) * 0.618 % 1 - 0.5)
             axes.plot(np.sort(splits), offsets, "o", color=BLUE, alpha=0.5, ms=4, mew=0)
-            labels.insert(0, "Model, each split")
-            caption += f" The dots are the model's scores on {counted(len(splits), 'split')}."
+            labels.insert(0, tr("Model, each split"))
+            caption += " " + tr(
+                "The dots are the model's scores on {n:count split}.", n=len(splits)
+            )
         axes.hlines(rows, low, high, colors=[BLUE] + [GREY] * (len(rows) - 1))
         axes.plot(mean[:1], rows[:1], "D", color=BLUE, markersize=7)
         axes.plot(mean[1:], rows[1:], "D", color=GREY)
-        axes.set(xlim=limits, xlabel=f"Held-out {metric.label} ({metric.direction})")
+        label = tr("Held-out {metric:tr} ({way:tr})", metric=metric.label, way=metric.direction)
+        axes.set(xlim=limits, xlabel=label)
         axes.grid(axis="x")
         label_rows(axes, labels)
-        return sheet.chart("split_scores", "The model against simpler predictions", caption)
+        return sheet.chart("split_scores", tr("The model against simpler predictions"), caption)
 
 
 def confusion_chart(evaluation: Evaluation) -> Chart:
@@ -98,11 +100,14 @@ def confusion_chart(evaluation: Evaluation) -> Chart:
         label_rows(axes, labels)
         _label_columns(axes, labels, slant=0.13 * max(map(len, labels)) > cell)
         axes.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]])
-        axes.set_title("True class (rows) and predicted class (columns)", pad=8)
-        caption = "Held-out predictions over all splits. Blue is right"
-        caption += ", red a missed hazard and grey a false alarm." if held.ordered else "."
-        caption += " The deeper the colour, the larger the share of that true class."
-        return sheet.chart("confusion_matrix", "What each class was taken for", caption)
+        axes.set_title(tr("True class (rows) and predicted class (columns)"), pad=8)
+        caption = tr(
+            "Held-out predictions over all splits. Blue is right, and the deeper the colour, the "
+            "larger the share of that true class."
+        )
+        if held.ordered:
+            caption += " " + tr("Red is a missed hazard, and grey a false alarm.")
+        return sheet.chart("confusion_matrix", tr("What each class was taken for"), caption)
 
 
 def trade_off_chart(evaluation: Evaluation) -> Chart | None:
@@ -110,25 +115,28 @@ def trade_off_chart(evaluation: Evaluation) -> Chart | None:
         return None
     with canvas(height=2.0) as sheet:
         axes, steps = sheet.axes, np.log(trade.miss_costs)
-        axes.plot(steps, trade.missed_hazard_rates, "o-", color=RED, label="Missed hazards")
-        axes.plot(steps, trade.false_alarm_rates, "s-", color=GREY, label="False alarms")
+        axes.plot(steps, trade.missed_hazard_rates, "o-", color=RED, label=tr("Missed hazards"))
+        axes.plot(steps, trade.false_alarm_rates, "s-", color=GREY, label=tr("False alarms"))
         if cost := evaluation.recipe.miss_cost:
-            axes.axvline(np.log(cost), color=INK, lw=0.8, ls="--", label=f"This run: {cost:g}")
+            label = tr("This run: {cost:g}", cost=cost)
+            axes.axvline(np.log(cost), color=INK, lw=0.8, ls="--", label=label)
         else:
             for name, color in (("missed_hazard_rate", RED), ("false_alarm_rate", GREY)):
                 if own := evaluation.estimates.get(name):
-                    label = "This run" if color == GREY else None
+                    label = tr("This run") if color == GREY else ""
                     axes.axhline(own.mean, color=color, lw=0.8, ls="--", label=label)
         axes.set_xticks(steps, [f"{each:g}" for each in trade.miss_costs])
-        axes.set_xlabel("miss_cost: how many false alarms one missed hazard is worth")
+        axes.set_xlabel(tr("miss_cost: how many false alarms one missed hazard is worth"))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(axis="y")
         legend(axes)
         return sheet.chart(
             "trade_off",
-            "Missed hazards against false alarms",
-            "The same held-out probabilities, labelled at other values of miss_cost. To miss "
-            "fewer hazards at the price of more alarms, train again with a higher one.",
+            tr("Missed hazards against false alarms"),
+            tr(
+                "The same held-out probabilities, labelled at other values of miss_cost. To miss "
+                "fewer hazards at the price of more alarms, train again with a higher one."
+            ),
         )
 
 
@@ -138,12 +146,15 @@ def agreement_chart(evaluation: Evaluation) -> Chart:
         axes, ends = sheet.axes, [held.actual.min(), held.actual.max()]
         axes.plot(ends, ends, color=GREY, linewidth=0.8, linestyle="--")
         thinned = _dots(axes, held.actual, held.predicted)
-        axes.set(xlabel=f"Actual {target}", ylabel="Predicted")
+        axes.set(xlabel=tr("Actual {target}", target=target), ylabel=tr("Predicted"))
         return sheet.chart(
             "predicted_vs_actual",
-            "Predicted against actual",
-            "Each dot is a held-out prediction. A perfect one lies on the dashed line, and one "
-            f"below it is too low.{thinned}",
+            tr("Predicted against actual"),
+            tr(
+                "Each dot is a held-out prediction. A perfect one lies on the dashed line, and one "
+                "below it is too low."
+            )
+            + thinned,
         )
 
 
@@ -153,16 +164,16 @@ def error_chart(evaluation: Evaluation) -> Chart:
     with canvas(height=1.8) as sheet:
         axes = sheet.axes
         if held.horizon is None:
-            caption = "A row has a dot for each split that held it out."
+            caption = tr("A row has a dot for each split that held it out.")
             caption += _dots(axes, held.row, errors)
-            axes.set_xlabel("Row, from 0")
+            axes.set_xlabel(tr("Row, from 0"))
         else:
             _trace(axes, errors, color=BLUE)
-            caption = "Errors that grow with time suggest that conditions have changed."
-            axes.set_xlabel("Held-out rows, in time order")
+            caption = tr("Errors that grow with time suggest that conditions have changed.")
+            axes.set_xlabel(tr("Held-out rows, in time order"))
         axes.locator_params(axis="x", integer=True)
-        axes.set(ylim=(0, None), ylabel="Absolute error")
-        return sheet.chart("absolute_errors", "The error on each row", caption)
+        axes.set(ylim=(0, None), ylabel=tr("Absolute error"))
+        return sheet.chart("absolute_errors", tr("The error on each row"), caption)
 
 
 def timeline_chart(evaluation: Evaluation) -> Chart | None:
@@ -171,15 +182,17 @@ def timeline_chart(evaluation: Evaluation) -> Chart | None:
         return None
     with canvas(height=2.0) as sheet:
         axes = sheet.axes
-        _trace(axes, held.actual, color=ORANGE, label="Actual", width=2)
-        _trace(axes, held.predicted, color=BLUE, label="Predicted")
+        _trace(axes, held.actual, color=ORANGE, label=tr("Actual"), width=2)
+        _trace(axes, held.predicted, color=BLUE, label=tr("Predicted"))
         axes.locator_params(axis="x", integer=True)
-        axes.set(xlabel="Held-out rows, in time order", ylabel=short(evaluation.data.schema.target))
+        axes.set(
+            xlabel=tr("Held-out rows, in time order"), ylabel=short(evaluation.data.schema.target)
+        )
         legend(axes)
-        caption = "Each prediction comes from a model that had seen only earlier rows."
+        caption = tr("Each prediction comes from a model that had seen only earlier rows.")
         if held.group is not None:
-            caption += " The rows of all tested groups are drawn as one series."
-        return sheet.chart("timeline", "Predictions over time", caption)
+            caption += " " + tr("The rows of all tested groups are drawn as one series.")
+        return sheet.chart("timeline", tr("Predictions over time"), caption)
 
 
 def extremes(values: Floats) -> Ints:
@@ -203,7 +216,7 @@ def _dots(axes: Axes, x: Floats | Ints, y: Floats) -> str:
         cells = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-300) * _CELLS_ACROSS
         points = points[np.unique(cells.astype(int) @ [_CELLS_ACROSS + 1, 1], return_index=True)[1]]
     axes.plot(*points.T, "o", color=BLUE, alpha=0.55, mew=0, ms=3 if len(y) > 200 else 5)
-    return " Dots that would overlap are drawn once." if crowded else ""
+    return " " + tr("Dots that would overlap are drawn once.") if crowded else ""
 
 
 def _label_columns(axes: Axes, labels: list[str], *, slant: bool) -> None:

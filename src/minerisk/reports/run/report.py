@@ -5,12 +5,13 @@ from pathlib import Path
 
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.record import Evaluation
+from minerisk.language import tr
 from minerisk.reports.page import Block, Section, write_report
-from minerisk.reports.run import charts, method, model_charts, tables
+from minerisk.reports.run import charts, curves, method, model_charts, tables
 from minerisk.reports.run.conclusion import conclusion
 
 _FIGURES = """split_scores confusion_matrix trade_off predicted_vs_actual absolute_errors timeline
-importance feature_ranking convergence loss_curve"""
+importance feature_ranking convergence loss_curve roc precision_recall response"""
 REPORT_FILES = ("report.html", *(f"{name}.svg" for name in _FIGURES.split()))
 
 
@@ -20,25 +21,31 @@ def write_run_report(
     losses = Losses(evaluation.held_out, evaluation.recipe.metric)
     sections = [
         Section(
-            "Scores on held-out rows",
+            tr("Scores on held-out rows"),
             [charts.split_chart(evaluation, losses), tables.metric_table(evaluation)],
         ),
-        Section("Verdicts", [tables.verdict_table(evaluation), tables.limit_table(evaluation)]),
-        Section("Where it goes wrong", _errors(evaluation)),
+        Section(tr("Verdicts"), [tables.verdict_table(evaluation), tables.limit_table(evaluation)]),
+        Section(tr("Where it goes wrong"), _errors(evaluation)),
         Section(
-            "From probabilities to a label",
-            [method.decision_rule(evaluation), charts.trade_off_chart(evaluation)],
+            tr("From probabilities to a label"),
+            [
+                method.decision_rule(evaluation),
+                charts.trade_off_chart(evaluation),
+                curves.roc_chart(evaluation),
+                curves.precision_recall_chart(evaluation),
+            ],
         ),
         Section(
-            "Indicators",
+            tr("Indicators"),
             [
                 model_charts.importance_chart(evaluation),
+                curves.response_chart(evaluation),
                 tables.rule_table(evaluation),
                 model_charts.ranking_chart(evaluation),
             ],
         ),
         Section(
-            "How the model was fitted",
+            tr("How the model was fitted"),
             [
                 tables.blend_table(evaluation),
                 model_charts.convergence_chart(evaluation),
@@ -48,7 +55,7 @@ def write_run_report(
     ]
     write_report(
         folder,
-        f"Model evaluation: {evaluation.data.name}",
+        tr("Model evaluation: {name}", name=evaluation.data.name),
         conclusion(evaluation, losses),
         sections,
         method=[*method.testing(evaluation), method.terms(evaluation)],
