@@ -28,6 +28,7 @@ from minerisk.reports.page import Chart
 BLUE, ORANGE, GREEN, RED, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9"
 COLORS = (BLUE, ORANGE, GREEN, RED, "#cc79a7", SKY, "#f0e442")
 INK, GREY, PALE = "#1f2933", "#7b8794", "#e4e7eb"
+FONT_SIZE = 9.5
 
 # matplotlib measures text in the first, which it ships. The reader's browser draws it.
 _FONTS = ["DejaVu Sans", "Segoe UI", "Helvetica", "Arial", "Microsoft YaHei", "PingFang SC"]
@@ -48,7 +49,7 @@ _STYLE: dict[Any, Any] = {
     "figure.constrained_layout.use": False,
     "font.family": "sans-serif",
     "font.sans-serif": _FONTS,
-    "font.size": 9.5,
+    "font.size": FONT_SIZE,
     "grid.color": PALE,
     "image.cmap": "Blues",
     "legend.frameon": False,
