@@ -17,6 +17,7 @@ eval:
   folds: 5
   fewer_folds: true  # tune on fewer folds when a class has fewer rows than that
   unseen_groups: true  # with data.group and data.time, false tests later rows of the same groups
+  test_path: null  # a labelled file on which the final model is also scored
 metric: null  # balanced_accuracy for classes, rmse for numbers
 miss_cost: null  # how much worse a missed hazard is than a false alarm; null weighs by rarity
 coverage: 0.9  # the level of the conformal sets and intervals

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -43,6 +44,8 @@ def test_flags_may_stand_between_overrides(workspace, capsys):
         ("-m output=a,b", "Give it one value"),
         ("-m seed=range(3,3)", "no job to run"),
         ("-m hydra/launcher=joblib hydra.launcher.n_job=2", "n_jobs, "),
+        ("-sc install=tcsh", "completion is for bash"),
+        ("imputer=mean features._target_=sklearn.decomposition.KernelPCA", "features: KernelPCA"),
         ("-m --cfg job", "only one of"),
         ("-m seed=1,2 hydra/launcher=submitit_slurm", "MLFLOW_TRACKING_URI=http://"),
         ("hydra/launcher=submitit_slurm studies=true", "studies=true writes an SQLite file"),
@@ -57,3 +60,31 @@ def test_bad_input_in_any_job_is_one_line_before_anything_is_written(
     [shown] = capsys.readouterr().err.splitlines()
     assert message in shown
     assert not any(workspace.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("mod", ["model.", "model="]),
+        ("-m data.target=瓦斯 model=svm,l", ["svm,linear", "svm,lstm"]),
+        ("model=svm model.max", ["model.max_rows="]),
+        ("data=", ["combustion", "outburst", "outburst_filled", "table"]),
+        ("data.path=", []),
+    ],
+)
+def test_completion_offers_options_and_keys(workspace, monkeypatch, capsys, line, offered):
+    monkeypatch.setenv("COMP_LINE", f"minerisk train {line}")
+    assert main(["train", "-sc", "query=bash"]) == 0
+    assert capsys.readouterr().out.split() == offered
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs bash")
+def test_bash_completes_with_the_installed_script(workspace):
+    script = """
+    run() { "$0" -m minerisk "$@"; }
+    eval "$(run train -sc install=bash)"
+    COMP_WORDS=(minerisk train); COMP_LINE="minerisk train imputer=m seed=1"; COMP_POINT=24
+    _minerisk run; echo "${COMPREPLY[@]}"
+    """
+    shown = subprocess.check_output([shutil.which("bash"), "-c", script, sys.executable], text=True)
+    assert shown.split() == ["mcmc", "mean"]

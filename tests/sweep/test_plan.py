@@ -3,14 +3,16 @@ from pathlib import Path
 import pytest
 from joblib import cpu_count
 
+from minerisk.api.jobs import prepare
 from minerisk.config.compose import load_config
 from minerisk.config.hydra_app import App
 from minerisk.config.locations import SAMPLES
-from minerisk.sweep import resume
+from minerisk.search.tuner import make_sampler
 from minerisk.sweep.check import check_jobs
 from minerisk.sweep.launch import Launcher
 from minerisk.sweep.plan import plan
 from minerisk.sweep.resume import fingerprint
+from minerisk.workflows import ingredients
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -127,17 +129,17 @@ def test_a_fingerprint_follows_config_contents_and_code_but_not_places(workspace
         with (workspace / "here" / name).open("ab") as file:
             file.write(b"\n")
         seen.append(taken("here"))
-    monkeypatch.setattr(resume, "code_version", lambda: "edited")
+    monkeypatch.setattr(ingredients, "code_version", lambda: "edited")
     assert len({*seen, taken("here")}) == 5
 
 
 def test_an_uncommitted_edit_changes_the_code_version(workspace, monkeypatch):
-    module = workspace / "sweep" / "resume.py"
-    monkeypatch.setattr(resume, "__file__", str(module))
+    module = workspace / "workflows" / "ingredients.py"
+    monkeypatch.setattr(ingredients, "__file__", str(module))
     versions = []
     for source in (b"a = 1\n", b"a = 1\r\n", b"a = 2\n"):
         (workspace / "errors.py").write_bytes(source)
-        versions.append(resume.code_version.__wrapped__())
+        versions.append(ingredients.code_version.__wrapped__())
     assert versions[0] == versions[1] != versions[2]
 
 
@@ -170,3 +172,15 @@ def test_a_fingerprint_follows_limits_and_the_users_own_code(workspace):
             seen.add(fingerprint(own))
     assert len(seen) == 6
     assert fingerprint(built_in) == before
+
+
+def test_the_ablation_switches_each_improvement_off():
+    samplers = [job.config["optimizer"]["sampler"] for job in planned("experiment=issa_ablation")]
+    assert len({(sampler["scout_leap"], sampler["mutation"]) for sampler in samplers}) == 4
+
+
+def test_a_samplers_own_seed_changes_its_search():
+    jobs = planned("-m", "model=svm", "+optimizer.sampler.seed=1,2")
+    samplers = [prepare(job.config).recipe.members[0].tuning.sampler for job in jobs]
+    seeds = [make_sampler(each, population=4, generations=2, seed=0).seed for each in samplers]
+    assert seeds == [1, 2]

@@ -4,6 +4,7 @@ import shutil
 from contextlib import chdir
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
@@ -53,7 +54,10 @@ def test_jobs_share_a_parent_and_are_compared_at_the_end(swept):
     store = Store.open()
     parent = store.latest_run("sweep")
     children = store.finished_runs("train", parent=parent.id)
-    assert {run.name for run in children} == {"mean-all-issa-linear", "mean-grey-issa-linear"}
+    assert {run.name for run in children} == {
+        "all (mean-all-issa-linear)",
+        "grey (mean-grey-issa-linear)",
+    }
     assert store.latest_run("compare").parent == parent.id
     assert ranked("first") == {run.id for run in children}
     assert predictions("first").keys() == {"features=all", "features=grey"}
@@ -89,7 +93,7 @@ def test_a_failing_job_is_listed_and_does_not_stop_the_others(swept, monkeypatch
     assert "coverage=0.7: MemoryError: too big" in shown.splitlines()[-1]
     assert "Traceback" not in shown
     assert "Traceback" in Path("out", "coverage=0.7", "error.txt").read_text("utf-8")
-    assert trained()[0].name == "mean-all-issa-linear coverage=0.8"
+    assert trained()[0].name == "coverage=0.8 (mean-all-issa-linear)"
     assert ranked("out") == {trained()[0].id}
 
     assert main([*SWEEP, "coverage=0.7"]) == 1
@@ -132,6 +136,57 @@ def test_joblib_outlives_a_workers_death_and_predicts_as_a_serial_sweep_does(
     assert "features=group4: its process died" in capsys.readouterr().err.splitlines()[-1]
     assert not ranked("out") & ranked("first")
     assert predictions("out") == {"features=grey": predictions("first")["features=grey"]}
+
+
+def test_a_sweep_gives_effects_and_convergence_and_its_parent_holds_them(swept):
+    effects = pd.read_csv("first/effects.csv", encoding="utf-8-sig").set_index("level")
+    scores = {run.params["features"]: run.metrics["balanced_accuracy"] for run in trained()}
+    assert effects["effect"]["grey"] == pytest.approx((scores["grey"] - scores["all"]) / 2)
+    assert (effects["low"] < effects["high"]).all()
+    figure = Path("first/convergence.svg").read_text("utf-8")
+    assert "features=grey" in figure
+    assert figure.count('id="FillBetweenPolyCollection') == 2
+    store = Store.open()
+    parent = store.latest_run("sweep")
+    assert parent.metrics["best_balanced_accuracy"] == max(scores.values())
+    assert store.read_artifact(parent, "effects.csv") == Path("first/effects.csv").read_bytes()
+
+
+def test_jobs_that_are_one_fit_run_once_and_later_rankings_leave_earlier_ranks(swept, capsys):
+    before = {run.id: run.metrics["rank"] for run in trained()}
+    words = ["model=linear,dummy", "optimizer=issa,none", "features=all", "output=out"]
+    assert main([*SWEEP, *words]) == 0
+    assert "1 of 4 jobs would repeat" in capsys.readouterr().err
+    assert len(trained()) == 4
+    assert len(predictions("out")) == 4
+    ranks = {run.id: run.metrics["rank"] for run in trained()}
+    assert ranks.items() >= before.items()
+    assert main(["compare", "--metric", "brier"]) == 0
+    assert {run.id: run.metrics["rank"] for run in trained()} == ranks
+
+
+def test_from_repeats_a_run_exactly_or_names_what_changed(swept, capsys):
+    shutil.copy(SAMPLES / "outburst.csv", "copy.csv")
+    assert main(["train", "--from", trained()[0].id[:8], "data.path=copy.csv"]) == 0
+    assert "exactly those of run" in capsys.readouterr().out
+    pd.read_csv("copy.csv")[1:].to_csv("copy.csv", index=False)
+    assert main(["train", "--from", trained()[0].id]) == 0
+    shown = capsys.readouterr()
+    assert shown.err.count("has changed") == shown.err.count("data.path has changed") == 1
+    assert "predictions differ" in shown.out
+
+
+def test_export_finds_a_sweeps_report_by_default_and_a_jobs_by_its_folder(swept):
+    assert main(["export", "-o", "sweep"]) == 0
+    assert {"convergence.pdf", "effects.png", "table_2_leaderboard.tex"} <= {
+        path.name for path in Path("sweep").iterdir()
+    }
+    Path("first/features=all/logo.svg").write_text("<svg/>")
+    assert main(["export", "first/features=all", "-o", "job", "--width", "30"]) == 0
+    figures = {path.stem for path in Path("job").glob("*.pdf")}
+    assert {"roc", "precision_recall", "response"} <= figures
+    assert "logo" not in figures
+    assert main(["export", "job"]) == 2
 
 
 def test_no_job_replaces_another_jobs_input(workspace, capsys):

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from minerisk.cli.main import main
 from minerisk.errors import InputError
 from minerisk.tracking import Store
+from minerisk.tracking.sweeps import FINGERPRINT, log_jobs
 from minerisk.workflows.compare import compare
 from tests.workflows.logged_runs import good_fair_poor, log_run, log_sweep
 
@@ -94,3 +96,20 @@ def test_without_a_sweep_the_runs_that_pair_with_the_latest_are_labelled_by_what
     log_run(store, POOR, "forest", **{"model.trees": 9})
     labels = [row["label"] for row in compare().summary["leaderboard"]]
     assert labels == ["model=svm model.C=1", "model=svm model.C=2", "model=forest"]
+
+
+def test_a_sweep_over_data_sets_ranks_its_methods_and_counts_a_table_once(store, capsys):
+    jobs = []
+    with store.start_run("gas", "sweep", "sweep") as sweep:
+        for seed, data in enumerate("abcdd"):
+            for held, model in zip(good_fair_poor(seed), ("good", "fair", "poor"), strict=True):
+                key = f"{seed} {model}"
+                log_run(store, held, model, parent=sweep.id, data=data, tags={FINGERPRINT: key})
+                jobs.append(({"data": data, "seed": str(seed), "model": model}, key))
+        log_jobs(sweep, jobs, [])
+    assert main(["compare", "-o", "out"]) == 0
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "Over 4 data sets, model=good has the best mean rank, 1.00" in shown
+    assert "Friedman's test, p = 0.018" in shown
+    assert shown.count("Use model=good") == 5
+    assert "model=poor (3.00)" in Path("out/critical_difference.svg").read_text("utf-8")

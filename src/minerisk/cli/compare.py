@@ -50,7 +50,7 @@ def run(argv: Sequence[str]) -> None:
 
 def show(record: "Comparison") -> None:
     from minerisk.evaluation.leaderboard import ALL_PAIRS_UP_TO
-    from minerisk.reports.comparison import text
+    from minerisk.reports.comparison import factors, text
 
     if len(record.sets) > 1:
         print(_wrapped(text.separate_sets(record.sets)), end="\n\n")
@@ -60,8 +60,17 @@ def show(record: "Comparison") -> None:
         # In a large sweep the pairs would repeat the leaderboard, line for line.
         if 1 < len(ranked.board.standings) <= ALL_PAIRS_UP_TO:
             print(format_table(pairs.header, pairs.rows), pairs.caption, sep="\n", end="\n\n")
-        print(*map(_wrapped, text.findings(ranked) + text.cautions(ranked)), sep="\n", end="\n\n")
+        if effects := factors.effects_table(ranked):
+            print(format_table(effects.header, effects.rows), end="\n\n")
+        sentences = text.findings(ranked) + factors.advice(ranked) + text.cautions(ranked)
+        print(*map(_wrapped, sentences), sep="\n", end="\n\n")
+    if record.across:
+        ranks = factors.ranks_table(record.across)
+        finding = _wrapped(factors.ranks_finding(record.across))
+        print(format_table(ranks.header, ranks.rows), finding, sep="\n\n", end="\n\n")
     print(f"Report: {record.folder / 'report.html'}")
+    print(f"UI:     {record.link or f'`minerisk ui {record.run_id[:8]}`'}")
+    print(f"Paper:  `minerisk export {record.run_id[:8]}` writes its figures and tables")
 
 
 def _wrapped(sentence: str) -> str:

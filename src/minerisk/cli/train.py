@@ -1,5 +1,6 @@
 """`minerisk train`: one run, or a sweep."""
 
+import json
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -10,9 +11,10 @@ if TYPE_CHECKING:
     from minerisk.config.compose import Config
     from minerisk.config.hydra_app import App
     from minerisk.sweep.runner import Outcome
+    from minerisk.workflows.repeat import EarlierRun
 
 _HELP = """\
-usage: minerisk train [-m] [KEY=VALUE ...]
+usage: minerisk train [-m] [--from RUN_ID] [KEY=VALUE ...]
 
 Evaluate a recipe on held-out rows, refit it on all rows, and log it. This is a Hydra app.
 
@@ -42,6 +44,8 @@ keys:
 
 options:
   -m, --multirun               run every combination of the values listed with commas
+  --from RUN_ID                start from that run's config, and say what has changed since
+  -sc install=bash             tab completion: eval "$(minerisk train -sc install=bash)"
   --cfg job [--resolve]        show every key and its value, without running
   --hydra-help                 Hydra's other options"""
 _GROUPS = ("data", "imputer", "features", "optimizer", "model", "experiment")
@@ -52,12 +56,23 @@ def run(argv: Sequence[str]) -> int:
         print(_help())
         return 0
 
+    if flags := {"-sc", "--shell-completion"} & {*argv}:
+        from minerisk.config.completion import shell_completion
+
+        print(shell_completion([word for word in argv if word not in flags]))
+        return 0
+
     from minerisk.config.hydra_app import App
 
-    app = App(argv)
+    app, earlier = App(argv), None
+    if app.from_run is not None:
+        from minerisk.workflows.repeat import EarlierRun
+
+        earlier = EarlierRun.read(app.from_run)
+        app.start_from(earlier.config)
     if (first := app.sweep_config()) is not None:
         return _sweep(app, first)
-    app.main(_train)
+    app.main(lambda config: _train(config, earlier))
     return 0
 
 
@@ -73,15 +88,19 @@ def _help() -> str:
     return _HELP.format(groups="\n".join(lines))
 
 
-def _train(config: "Config") -> None:
+def _train(config: "Config", earlier: "EarlierRun | None") -> None:
     from minerisk.api.jobs import prepare
     from minerisk.cli.summary import summary
+    from minerisk.workflows.ingredients import TAG, ingredients
     from minerisk.workflows.train import train
 
     job = prepare(config)
-    for notice in job.notices:
+    for notice in (*job.notices, *(earlier.changes(job) if earlier else ())):
         print(notice, file=sys.stderr)
-    print(summary(train(job, progress=_progress)))
+    trained = train(job, tags={TAG: json.dumps(ingredients(config))}, progress=_progress)
+    print(summary(trained))
+    if earlier:
+        print(earlier.outcome(trained.evaluation.held_out))
 
 
 def _progress(fits: Iterable[Any], total: int) -> Iterable[Any]:

@@ -20,6 +20,7 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.types import Override
 from hydra.core.utils import JobReturn, JobStatus
+from hydra.plugins.completion_plugin import DefaultCompletionPlugin
 from hydra.plugins.config_source import ConfigResult
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
@@ -73,6 +74,7 @@ def argument_parser() -> ArgumentParser:
     """The flags of a Hydra app."""
     parser = get_args_parser()
     parser.prog = "minerisk train"
+    parser.add_argument("--from", dest="from_run", metavar="RUN_ID")
     return parser
 
 
@@ -85,6 +87,11 @@ def show(loader: ConfigLoader, args: Namespace, overrides: list[str]) -> None:
         hydra.show_info(args.info, args.config_name, overrides)
     else:
         hydra.hydra_help(args.config_name, argument_parser(), args)
+
+
+def completions(loader: ConfigLoader, words: Sequence[str]) -> list[str]:
+    """The groups, options and keys that the last of these overrides could become."""
+    return DefaultCompletionPlugin(loader)._query("train", " ".join(words))
 
 
 def run_once(

@@ -78,14 +78,20 @@ def option(group: str, name: str, **top_level_values: Any) -> Config:
     >>> option("model", "lstm", data={"window": 6})["classifier"]["window"]
     6
     """
+    config = unresolved_option(group, name)
+    if "${" not in str(config[group]):
+        return deepcopy(config[group])
+    with config_errors("train", []):
+        merged = cast(DictConfig, OmegaConf.merge(config, top_level_values))
+        return cast(Config, OmegaConf.to_container(merged[group], resolve=True))
+
+
+def unresolved_option(group: str, name: str) -> Config:
+    """The config of `train` with this option. It is shared between callers: do not change it."""
     # A file that is edited during a notebook's session is read again.
     files = tuple((path, path.read_bytes()) for path in workspace_configs())
     with config_errors("train", []):
-        config = _unresolved(f"{group}={name}", files)
-        if "${" not in str(config[group]):
-            return deepcopy(config[group])
-        merged = cast(DictConfig, OmegaConf.merge(config, top_level_values))
-        return cast(Config, OmegaConf.to_container(merged[group], resolve=True))
+        return _unresolved(f"{group}={name}", files)
 
 
 @lru_cache

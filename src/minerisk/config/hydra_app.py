@@ -17,6 +17,7 @@ from minerisk.config import adapter
 from minerisk.config.compose import Config, config_errors, resolve
 from minerisk.config.locations import BUILT_IN
 from minerisk.config.overrides import quote_overrides, with_own_table
+from minerisk.config.stored import register_stored
 from minerisk.errors import InputError
 
 
@@ -35,17 +36,19 @@ class App:
             raise InputError("--resolve needs --cfg, as in `--cfg job --resolve`.")
         if args.experimental_rerun:
             raise InputError("--experimental-rerun is not supported. Repeat the command instead.")
-        if args.shell_completion:
-            raise InputError("there is no shell completion. --help lists the options and keys.")
         extra = Path(args.config_dir).absolute() if args.config_dir else None
         if extra and not extra.is_dir():
             raise InputError(f"--config-dir: there is no folder {extra}.")
         hydra.version.setbase("1.3")
         setup_globals()
         JobRuntime().set("name", "train")
-        self._shows, self._name = any(shows), args.config_name
+        self._shows, self.from_run = any(shows), args.from_run
         self._loader = adapter.config_loader(Path(args.config_path).absolute(), extra)
         self.words = quote_overrides(args.overrides, sweep=True)
+
+    def start_from(self, stored: Config) -> None:
+        """Apply the overrides to a finished run's config, in place of the defaults."""
+        self._args.config_name = register_stored(stored, self.words)
 
     def sweep_config(self) -> DictConfig | None:
         """The config whose `hydra` node holds for the sweep, or None if this is no sweep."""
@@ -73,7 +76,7 @@ class App:
             if self._shows:
                 adapter.show(self._loader, self._args, words)
             else:
-                adapter.run_once(self._loader, self._name, words, run)
+                adapter.run_once(self._loader, self._args.config_name, words, run)
 
     def expand(self, words: Sequence[str]) -> list[list[str]]:
         """Every combination of the values. Of two words for one key, the later counts."""
@@ -88,7 +91,9 @@ class App:
     def compose(self, overrides: Sequence[str]) -> DictConfig:
         """The unresolved config for one combination, with its `hydra` node."""
         with config_errors("train", overrides):
-            return self._loader.load_configuration(self._name, list(overrides), RunMode.RUN)
+            return self._loader.load_configuration(
+                self._args.config_name, list(overrides), RunMode.RUN
+            )
 
     def job_config(
         self, first: DictConfig, overrides: Sequence[str], number: int
@@ -105,9 +110,9 @@ class App:
     def multirun(self, first: DictConfig) -> Iterator[HydraContext]:
         """Tells the user's Hydra callbacks when the sweep starts and ends."""
         context = adapter.hydra_context(self._loader, first)
-        context.callbacks.on_multirun_start(config=first, config_name=self._name)
+        context.callbacks.on_multirun_start(config=first, config_name=self._args.config_name)
         yield context
-        context.callbacks.on_multirun_end(config=first, config_name=self._name)
+        context.callbacks.on_multirun_end(config=first, config_name=self._args.config_name)
 
     def _parse(self, word: str) -> Override:
         try:

@@ -9,7 +9,7 @@ import yaml
 from minerisk.errors import InputError
 
 # Under these keys a value is a user's own text: a path, a column's name or a class label.
-_TEXT_KEY = re.compile(r"[+~]*(output$|data\.|risk\.(?!cuts$|spread$))")
+_TEXT_KEY = re.compile(r"[+~]*(output$|eval\.test_path$|data\.|risk\.(?!cuts$|spread$))")
 _LIST_KEY = re.compile(r"\.(levels|ignore|columns|raises|lowers|judgements|sheets|grades)$")
 _ORDERS_KEY = re.compile(r"\+*data\.orders$")
 _PRINTS_THE_SAME = re.compile(r"null|-?(0|[1-9]\d*)(\.\d*[1-9]|\.0)?", re.ASCII)
@@ -31,9 +31,14 @@ def with_own_table(overrides: Sequence[str], *keys: str) -> list[str]:
     return list(overrides)
 
 
+def escape_interpolations(text: str) -> str:
+    """`text` with each `${` made plain for OmegaConf."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
 def quote_text(text: str) -> str:
     """`text` as a Hydra string that stands for exactly itself."""
-    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+    text = escape_interpolations(text)
     return (
         "'" + re.sub(r"(\\*)('|$)", lambda end: end[1] * 2 + end[2].replace("'", "\\'"), text) + "'"
     )

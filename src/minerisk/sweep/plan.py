@@ -9,7 +9,7 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from minerisk.config.compose import Config, config_errors
+from minerisk.config.compose import Config, config_errors, option
 from minerisk.config.hydra_app import App
 from minerisk.config.schema import TrainConfig
 from minerisk.errors import InputError
@@ -49,7 +49,7 @@ def plan(app: App, first: DictConfig) -> list[PlannedJob]:
         overrides = [word for word in words if not _HYDRA_KEY.match(word)]
         with naming(swept):
             config, subdir = app.job_config(first, overrides, number)
-            checked(TrainConfig, config)
+            config = _without_idle_optimizer(config, checked(TrainConfig, config))
         subdir = _safe_path(subdir) or _folder_name(swept)
         # Windows and macOS do not tell `CO` from `co`.
         taken[subdir.casefold()] += 1
@@ -68,6 +68,16 @@ def naming(swept: dict[str, str]) -> Iterator[None]:
         if not swept:
             raise
         raise InputError(f"{error} (In the job {_joined(swept, ' ')}.)") from None
+
+
+def _without_idle_optimizer(config: Config, keys: TrainConfig) -> Config:
+    """With no search to run, any optimiser is `none`, so that such jobs are seen to be one fit."""
+    members = filter(None, (keys.model.members or {"": keys.model}).values())
+    has_space = any(own.space or own.classifier_space or own.regressor_space for own in members)
+    if has_space and keys.optimizer.sampler is not None:
+        return config
+    choices = config["choices"] | {"optimizer": "none"}
+    return config | {"optimizer": option("optimizer", "none"), "choices": choices}
 
 
 def _combinations(app: App, first: DictConfig) -> Iterator[list[str]]:

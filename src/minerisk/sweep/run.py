@@ -1,25 +1,27 @@
 """A multirun: one parent run, the jobs that have not finished before, and their comparison."""
 
-import json
 import logging
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from omegaconf import DictConfig
 
 from minerisk.config.hydra_app import App
 from minerisk.errors import InputError
+from minerisk.notices import Notice
 from minerisk.results import Destination
 from minerisk.sweep.check import check_jobs
 from minerisk.sweep.launch import Launcher
 from minerisk.sweep.plan import PlannedJob, plan
-from minerisk.sweep.resume import finished_before, restore_files
+from minerisk.sweep.resume import fingerprint, finished_before, restore_files
 from minerisk.sweep.runner import JobRunner, Outcome
-from minerisk.tracking import ActiveRun, RunInfo, Store
+from minerisk.tracking import RunInfo, Store
 from minerisk.tracking.outputs import input_files, run_output
+from minerisk.tracking.sweeps import log_jobs
 from minerisk.workflows.compare import FILES as COMPARISON_FILES
 from minerisk.workflows.compare import Comparison, compare
 from minerisk.workflows.train import FILES as RUN_FILES
@@ -54,53 +56,58 @@ def _run(
         launcher.folder, COMPARISON_FILES, inputs=inputs, overwrite=overwrite, flag="overwrite=true"
     )
     outputs = [run_output(job.config, RUN_FILES, inputs) for job in jobs]
-    reused = _reusable(jobs, outputs)
-    pending = [job for job in jobs if job.subdir not in reused]
-    tables = [*check_jobs(pending), *(run.tags["data_name"] for run in reused.values())]
-    name = f"sweep {' × '.join(jobs[0].swept)}".strip()
-    with Store.open().start_run(min(tables), name, "sweep", tags={"n_jobs": len(jobs)}) as parent:
+    keys = [fingerprint(job.config) for job in jobs]
+    reused = _reusable(jobs, keys, outputs)
+    # Of the jobs that would be the same fit, the first runs and its twins share that run.
+    left = [number for number in range(len(jobs)) if number not in reused]
+    firsts = {keys[number]: number for number in reversed(left)}
+    twins = [number for number in left if firsts[keys[number]] != number]
+    pending = {keys[number]: jobs[number] for number in sorted(firsts.values())}
+    tables = [*check_jobs([*pending.values()]), *(run.tags["data_name"] for run in reused.values())]
+    name, store = f"sweep {' × '.join(jobs[0].swept)}".strip(), Store.open()
+    with store.start_run(min(tables), name, "sweep", tags={"n_jobs": len(jobs)}) as parent:
+        swept = [(job.swept, key) for job, key in zip(jobs, keys, strict=True)]
+        log_jobs(parent, swept, [run.id for run in reused.values()])
         if reused:
-            _log_members(parent, [run.id for run in reused.values()])
-            logger.info(
-                "Skipping %d of %d jobs, already finished with the same config, data and code. "
-                "Add rerun=true to run them again.",
-                *(len(reused), len(jobs)),
-            )
-        for job in jobs:
-            if run := reused.get(job.subdir):
-                metric = run.params["metric"]
-                tell(Outcome(job.label, run.id, metric, run.metrics.get(metric), reused=True))
-        failed = _launch(pending, launcher, parent.id, tell) if pending else 0
+            logger.info(Notice("sweeps.skipping", skipped=len(reused), jobs=len(jobs)))
+        if twins:
+            logger.info(Notice("sweeps.same_fit", twins=len(twins), jobs=len(jobs)))
+        for number, run in reused.items():
+            metric = run.params["metric"]
+            tell(Outcome(jobs[number].label, run.id, metric, run.metrics.get(metric), reused=True))
+        outcomes = _launch([*pending.values()], launcher, parent.id, tell) if pending else []
+        by_key = dict(zip(pending, outcomes, strict=True))
+        for number in twins:
+            outcome = replace(by_key[keys[number]], label=jobs[number].label, reused=True)
+            if outcome.run_id:
+                restore_files(store, store.get_run(outcome.run_id), outputs[number])
+            tell(outcome)
+        failed = sum(by_key[keys[number]].run_id is None for number in left)
         parent.set_tags({"n_skipped": len(reused), "n_failed": failed})
         if failed == len(jobs):
             raise _EveryJobFailedError
         return compare([parent.id], output=root)
 
 
-def _reusable(jobs: Sequence[PlannedJob], outputs: Sequence[Destination]) -> dict[str, RunInfo]:
-    """The earlier runs by folder, with their files put back."""
+def _reusable(
+    jobs: Sequence[PlannedJob], keys: Sequence[str], outputs: Sequence[Destination]
+) -> dict[int, RunInfo]:
+    """The earlier runs by the numbers of their jobs, with their files put back."""
     try:
         store = Store.open(create=False)
     except InputError:
         return {}
     reused = {}
-    for job, output in zip(jobs, outputs, strict=True):
-        run = None if job.config["rerun"] else finished_before(store, job.config)
-        if run and restore_files(store, run, output):
-            reused[job.subdir] = run
+    for number, job in enumerate(jobs):
+        run = None if job.config["rerun"] else finished_before(store, keys[number])
+        if run and restore_files(store, run, outputs[number]):
+            reused[number] = run
     return reused
-
-
-def _log_members(parent: ActiveRun, run_ids: Sequence[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "members.json").write_text(json.dumps(run_ids), encoding="utf-8")
-        parent.log_folder(Path(scratch))
 
 
 def _launch(
     jobs: list[PlannedJob], launcher: Launcher, parent: str, tell: Callable[[Outcome], None]
-) -> int:
-    """Runs the jobs, and gives the number that failed."""
+) -> list[Outcome]:
     cores = launcher.share_cores(jobs[0].config["jobs"], len(jobs))
     # Under `output`, which a cluster's nodes share.
     launcher.folder.mkdir(parents=True, exist_ok=True)
@@ -110,7 +117,7 @@ def _launch(
         runner = JobRunner(jobs, parent, Path(notes), cores)
         with _following(runner, tell):
             launcher.run(runner)
-        return sum(runner.outcome(number).run_id is None for number in range(len(jobs)))
+        return [runner.outcome(number) for number in range(len(jobs))]
 
 
 @contextmanager

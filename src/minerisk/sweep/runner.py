@@ -13,8 +13,10 @@ from minerisk.api.jobs import prepare
 from minerisk.errors import InputError
 from minerisk.results import Destination
 from minerisk.sweep.plan import PlannedJob
-from minerisk.sweep.resume import FINGERPRINT, code_version, fingerprint
+from minerisk.sweep.resume import fingerprint
 from minerisk.tracking.connection import redact
+from minerisk.tracking.sweeps import FINGERPRINT
+from minerisk.workflows.ingredients import TAG, ingredients
 from minerisk.workflows.train import train
 
 ERROR_FILE = "error.txt"
@@ -84,7 +86,7 @@ class JobRunner:
     def _run(self, job: PlannedJob) -> Outcome:
         try:
             # Taken beside the reading: the table may have been edited while the job was queued.
-            tags = {FINGERPRINT: fingerprint(job.config), "code_version": code_version()}
+            tags = {FINGERPRINT: fingerprint(job.config), TAG: json.dumps(ingredients(job.config))}
             prepared = prepare(job.config | ({} if "jobs" in job.swept else {"jobs": self.cores}))
             trained = train(prepared, parent=self.parent, tags=tags, swept=job.swept)
         except Exception as error:

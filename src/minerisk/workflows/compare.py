@@ -1,8 +1,8 @@
 """Ranks runs, tests their differences, and logs the comparison beside them."""
 
-import json
 import logging
-import math
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,22 +12,19 @@ from typing import Any
 import pandas as pd
 
 from minerisk.errors import InputError
-from minerisk.evaluation.leaderboard import Pair, Standing, leaderboard
-from minerisk.reports.comparison.report import write_comparison
-from minerisk.reports.comparison.text import RankedSet, cautions, findings
+from minerisk.evaluation.effects import factor_effects
+from minerisk.evaluation.leaderboard import leaderboard
+from minerisk.evaluation.ranks import MeanRanks, mean_ranks
+from minerisk.reports.comparison.factors import advice, named
+from minerisk.reports.comparison.report import REPORT_FILES, write_comparison
+from minerisk.reports.comparison.summary import SUMMARY_FILES, summarise, write_summary
+from minerisk.reports.comparison.text import RankedSet, findings
 from minerisk.results import Destination
-from minerisk.tables.writing import write_table
-from minerisk.tracking import RunInfo, Store, run_sets
+from minerisk.tracking import ActiveRun, RunInfo, Store, run_sets
+from minerisk.tracking.sweeps import SweptRuns, searches, swept_runs
 from minerisk.workspace import find_workspace
 
-FILES = (
-    "comparison.json",
-    "leaderboard.csv",
-    "pairs.csv",
-    "report.html",
-    "significance.svg",
-    *(f"significance_{number}.svg" for number in range(1, 20)),
-)
+FILES = (*SUMMARY_FILES, *REPORT_FILES)
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +32,13 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Comparison:
     run_id: str
-    link: str
+    link: str | None
+    """The sweep's page in the MLflow UI, or the comparison's. None if no UI is running."""
     folder: Path
     sets: list[RankedSet]
     """One for each combination of data, splits and metric."""
+    across: MeanRanks | None
+    """For a sweep over several data sets."""
     summary: dict[str, Any]
     """What `comparison.json` holds."""
 
@@ -62,8 +62,11 @@ def compare(
     titles = run_sets.set_titles(paired)
     if len(paired) > 1 and sweep is None:
         raise InputError(_cannot_pair(paired, titles))
-    sets = [_ranked(store, *each, metric) for each in zip(paired, titles, strict=True)]
-    summary = _summary(sets, runs)
+    jobs = swept_runs(store, sweep, runs) if sweep else []
+    sets = [_ranked(store, *each, metric, jobs) for each in zip(paired, titles, strict=True)]
+    across = _across_data_sets(sets, jobs)
+    choices = {run.id: {group: run.params.get(group) for group in run_sets.GROUPS} for run in runs}
+    summary = summarise(sets, across, choices)
     with store.start_run(
         runs[0].tags["data_name"],
         "comparison",
@@ -72,12 +75,19 @@ def compare(
         params={"runs": len(runs), "sets": len(sets)},
         tags={"mlflow.note.content": _note(sets)},
     ) as logged:
+        # A look through another metric stays with its own comparison.
+        as_tuned = all(metric in (None, run.params["metric"]) for run in runs)
         with output.writing() as draft:
-            _write_files(draft, sets, summary)
+            write_comparison(draft, sets, across)
+            write_summary(draft, summary)
             logged.log_folder(draft)
-        # A look at two of a sweep's members must not renumber them in the sweep's own ranking.
-        _annotate(store, [run for run in runs if sweep or not run.parent], summary)
-    return Comparison(logged.id, logged.link, output.folder, sets, summary)
+            if sweep and as_tuned:
+                ActiveRun(store.client, sweep).log_folder(draft)
+                _show_on_sweep(store, sweep, sets)
+        if as_tuned:
+            _annotate(store, [run for run in runs if _is_own_rank(run, sweep)], summary)
+    link = (sweep or logged).link if store.has_ui else None
+    return Comparison(logged.id, link, output.folder, sets, across, summary)
 
 
 def comparison_output(folder: Path | None, *, overwrite: bool = False) -> Destination:
@@ -128,11 +138,14 @@ def _cannot_pair(sets: Sequence[Sequence[RunInfo]], titles: Sequence[str]) -> st
     )
 
 
-def _ranked(store: Store, runs: Sequence[RunInfo], title: str, metric: str | None) -> RankedSet:
+def _ranked(
+    store: Store, runs: Sequence[RunInfo], title: str, metric: str | None, jobs: SweptRuns
+) -> RankedSet:
     first = runs[0]
     metric = metric or first.params["metric"]
     board = leaderboard(run_sets.contenders(store, runs, metric), metric)
-    best = next(run for run in runs if run.id == board.best.run.id)
+    infos, contenders = {run.id: run for run in runs}, {s.run.id: s.run for s in board.standings}
+    best, jobs = infos[board.best.run.id], [job for job in jobs if job[1].id in infos]
     return RankedSet(
         title,
         board,
@@ -149,70 +162,28 @@ def _ranked(store: Store, runs: Sequence[RunInfo], title: str, metric: str | Non
             "Rows held out at least once": str(len(set(board.best.run.held.row))),
             "Splits": f"{len(set(board.best.run.held.repeat))}, from seed {first.params['seed']}",
         },
+        effects=factor_effects([(swept, contenders[run.id]) for swept, run in jobs], metric),
+        searches=searches(store, [(infos[own.id], own.label) for own in contenders.values()], jobs),
     )
 
 
-def _summary(sets: Sequence[RankedSet], runs: Sequence[RunInfo]) -> dict[str, Any]:
-    params = {run.id: run.params for run in runs}
-    return {
-        "sets": [
-            {"set": ranked.title, "metric": ranked.board.metric, "findings": findings(ranked)}
-            | {"cautions": cautions(ranked), **ranked.references}
-            for ranked in sets
-        ],
-        "leaderboard": [
-            _standing_row(ranked, standing, params[standing.run.id])
-            for ranked in sets
-            for standing in ranked.board.standings
-        ],
-        "pairs": [_pair_row(ranked, pair) for ranked in sets for pair in ranked.board.pairs],
+def _across_data_sets(sets: Sequence[RankedSet], jobs: SweptRuns) -> MeanRanks | None:
+    """A method is a combination of the factors. It must have finished in every set."""
+    factors = {name for ranked in sets for name in ranked.effects.factors}
+    places = {
+        s.run.id: (i, s.rank) for i, ranked in enumerate(sets) for s in ranked.board.standings
     }
-
-
-def _standing_row(ranked: RankedSet, standing: Standing, params: dict[str, str]) -> dict[str, Any]:
-    run = standing.run
-    return {
-        "run_id": run.id,
-        "set": ranked.title,
-        "rank": standing.rank,
-        "label": run.label,
-        **{group: params.get(group) for group in run_sets.GROUPS},
-        "metric": ranked.board.metric,
-        "score": run.score.mean,
-        "low": _finite(run.score.low),
-        "high": _finite(run.score.high),
-        "missed_hazard_rate": run.missed_hazard_rate,
-        "p_vs_best": standing.p_vs_best,
-        "worse_than_best": standing.worse_than_best,
-        **{f"p_vs_{name}": skill.p_value for name, skill in standing.skill.items()},
-        "has_skill": standing.has_skill,
-        "link": ranked.links[run.id],
-    }
-
-
-def _pair_row(ranked: RankedSet, pair: Pair) -> dict[str, Any]:
-    row: dict[str, Any] = {"a": pair.a.id, "b": pair.b.id, "set": ranked.title}
-    row |= {"a_label": pair.a.label, "b_label": pair.b.label}
-    row |= {"difference": pair.a.score.mean - pair.b.score.mean, "verdict": pair.adjusted.verdict}
-    for name in ("dm", "wilcoxon", "t"):
-        raw, adjusted = getattr(pair.raw, name), getattr(pair.adjusted, name)
-        row[f"{name}_statistic"] = raw and _finite(raw.statistic)
-        row[f"{name}_p"] = adjusted and adjusted.p_value
-        row[f"{name}_p_unadjusted"] = raw and raw.p_value
-    return row | {"dm_horizon": pair.raw.dm.horizon, "chance_a_better": pair.raw.chance_a_is_better}
-
-
-def _finite(value: float) -> float | None:
-    """JSON has no infinity."""
-    return value if math.isfinite(value) else None
-
-
-def _write_files(folder: Path, sets: Sequence[RankedSet], summary: dict[str, Any]) -> None:
-    write_comparison(folder, sets)
-    text = json.dumps(summary, indent=2, ensure_ascii=False)
-    (folder / "comparison.json").write_text(text + "\n", encoding="utf-8", newline="\n")
-    for name in ("leaderboard", "pairs"):
-        write_table(pd.DataFrame(summary[name] or {"a": [], "b": []}), folder / f"{name}.csv")
+    by_set: dict[tuple[str, int], dict[str, int]] = defaultdict(dict)
+    for swept, run in jobs:
+        number, rank = places[run.id]
+        table = [run.tags["data_md5"], run.params.get("data.sheet"), run.params["data.target"]]
+        method = named({key: value for key, value in swept.items() if key in factors})
+        by_set[str(table), number][method] = rank
+    if len({table for table, _ in by_set}) < 2:
+        return None
+    ranks = pd.DataFrame.from_dict(by_set, orient="index").dropna(axis="columns").rank(axis=1)
+    # Other splits of one table are no new evidence.
+    return mean_ranks(ranks.groupby(level=0).mean()) if ranks.shape[1] > 1 else None
 
 
 def _note(sets: Sequence[RankedSet]) -> str:
@@ -220,6 +191,9 @@ def _note(sets: Sequence[RankedSet]) -> str:
     lines = []
     for number, ranked in enumerate(sets, 1):
         lines += ["", f"**Set {number}**" if len(sets) > 1 else "", ""]
+        sentences = " ".join([findings(ranked)[0], *advice(ranked)])
+        # Users' text stays text in Markdown.
+        lines += [re.sub(r"([][\\`*_<>!#|~])", r"\\\1", sentences), ""]
         lines += [
             f"- Rank {standing.rank}: [`{standing.run.label.replace('`', ' ')}`]"
             f"(#{ranked.links[standing.run.id].partition('#')[2]}), "
@@ -228,6 +202,19 @@ def _note(sets: Sequence[RankedSet]) -> str:
         ]
     text = "`report.html` and `leaderboard.csv`, among the artifacts, list every run."
     return "\n".join([text, *lines, ""])[:4000].rpartition("\n")[0]
+
+
+def _show_on_sweep(store: Store, sweep: RunInfo, sets: Sequence[RankedSet]) -> None:
+    board = sets[0].board
+    best = {f"best_{board.metric}": board.best.run.score.mean} if len(sets) == 1 else {}
+    store.annotate(sweep, tags={"mlflow.note.content": _note(sets)}, metrics=best)
+
+
+def _is_own_rank(run: RunInfo, sweep: RunInfo | None) -> bool:
+    """A run's own rank is that in the sweep that made it, or else in its first comparison."""
+    if run.parent is None:
+        return "rank" not in run.metrics
+    return sweep is not None and run.parent == sweep.id
 
 
 def _annotate(store: Store, runs: Sequence[RunInfo], summary: dict[str, Any]) -> None:

@@ -7,7 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from minerisk.evaluation.metrics import describe
+from minerisk.evaluation.ranks import MeanRanks
+from minerisk.notices import Notice
 from minerisk.reports.canvas import BLUE, GREEN, GREY, RED, canvas, label_rows, legend
+from minerisk.reports.comparison import charts
+from minerisk.reports.comparison.factors import advice, effects_table, ranks_finding, ranks_table
 from minerisk.reports.comparison.text import (
     RankedSet,
     cautions,
@@ -18,7 +22,15 @@ from minerisk.reports.comparison.text import (
 )
 from minerisk.reports.page import Block, Chart, Conclusion, Section, Tone, write_report
 
-_MOST_DRAWN = 20
+REPORT_FILES = (
+    "report.html",
+    "critical_difference.svg",
+    *(
+        f"{name}{suffix}.svg"
+        for name in ("significance", "effects", "convergence")
+        for suffix in ("", *(f"_{number}" for number in range(1, 20)))
+    ),
+)
 _METHOD = (
     "All runs of a set predicted the same held-out rows, so their errors are compared row by row. "
     "Overlapping intervals therefore do not mean a tie: the paired tests decide.",
@@ -32,22 +44,23 @@ _METHOD = (
 )
 
 
-def write_comparison(folder: Path, sets: Sequence[RankedSet]) -> list[Path]:
+def write_comparison(
+    folder: Path, sets: Sequence[RankedSet], across: MeanRanks | None = None
+) -> list[Path]:
     if len(sets) == 1:
         (ranked,) = sets
-        sections = [
-            Section("Leaderboard", _ranking(ranked, "significance")),
-            Section("Pairwise tests", _pairs(ranked)),
-        ]
+        sections = _sections(ranked, "")
         title, conclusion, lineage = ranked.title, _conclusion(ranked), ranked.lineage
     else:
         sections = [_set_section(ranked, index) for index, ranked in enumerate(sets, 1)]
         title = f"{len(sets)} sets of runs"
-        conclusion = Conclusion(
-            separate_sets(sets),
-            [f"{ranked.title}: {findings(ranked)[0]}" for ranked in sets],
-            cautions=_merged_cautions(sets),
-        )
+        details = [f"{ranked.title}: {findings(ranked)[0]}" for ranked in sets]
+        headline = separate_sets(sets)
+        if across:
+            blocks: list[Block] = [charts.critical_difference_chart(across), ranks_table(across)]
+            sections.insert(0, Section(Notice("sweeps.across"), blocks))
+            headline, details = ranks_finding(across), [headline, *details]
+        conclusion = Conclusion(headline, details, cautions=_merged_cautions(sets))
         lineage = {
             each.title: "; ".join(f"{name}: {value}" for name, value in each.lineage.items())
             for each in sets
@@ -69,7 +82,7 @@ def _conclusion(ranked: RankedSet) -> Conclusion:
     if len(numbers) < 4:
         numbers["Runs compared"] = str(len(board.standings))
     tone: Tone = "neutral" if board.best.has_skill else "warning"
-    return Conclusion(headline, details, numbers, cautions(ranked), tone)
+    return Conclusion(headline, details + advice(ranked), numbers, cautions(ranked), tone)
 
 
 def _merged_cautions(sets: Sequence[RankedSet]) -> list[str]:
@@ -84,20 +97,30 @@ def _merged_cautions(sets: Sequence[RankedSet]) -> list[str]:
 
 
 def _set_section(ranked: RankedSet, index: int) -> Section:
-    blocks = [" ".join(findings(ranked)), *_ranking(ranked, f"significance_{index}")]
-    return Section(ranked.title, blocks + _pairs(ranked))
+    blocks = [block for section in _sections(ranked, f"_{index}") for block in section.blocks]
+    return Section(ranked.title, [" ".join(findings(ranked) + advice(ranked)), *blocks])
 
 
-def _pairs(ranked: RankedSet) -> list[Block]:
-    return [pairs_table(ranked)] if ranked.board.pairs else []
-
-
-def _ranking(ranked: RankedSet, name: str) -> list[Block]:
-    return [_significance_chart(ranked, name), leaderboard_table(ranked)]
+def _sections(ranked: RankedSet, suffix: str) -> list[Section]:
+    effects: list[Block | None] = [
+        charts.effects_chart(ranked, f"effects{suffix}"),
+        effects_table(ranked),
+    ]
+    ranking: list[Block] = [
+        _significance_chart(ranked, f"significance{suffix}"),
+        leaderboard_table(ranked),
+    ]
+    searches = [charts.convergence_chart(ranked, f"convergence{suffix}")]
+    return [
+        Section(Notice("sweeps.factors"), effects),
+        Section(Notice("sweeps.searches"), searches),
+        Section("Leaderboard", ranking),
+        Section("Pairwise tests", [pairs_table(ranked)] if ranked.board.pairs else []),
+    ]
 
 
 def _significance_chart(ranked: RankedSet, name: str) -> Chart:
-    standings, metric = ranked.board.standings[:_MOST_DRAWN], describe(ranked.board.metric)
+    standings, metric = ranked.board.standings[: charts.MOST_DRAWN], describe(ranked.board.metric)
     scores = [standing.run.score for standing in standings]
     mean, low, high = np.array([(score.mean, score.low, score.high) for score in scores]).T
     rows = np.arange(len(standings))
@@ -120,6 +143,6 @@ def _significance_chart(ranked: RankedSet, name: str) -> Chart:
         axes.grid(axis="x")
         legend(axes, columns=2 if len(ranked.references) > 1 else 4)
         caption = "Each mark is a run's held-out score, and its line the 95% interval."
-        if len(ranked.board.standings) > _MOST_DRAWN:
-            caption += f" The best {_MOST_DRAWN} are drawn; the table lists all."
+        if len(ranked.board.standings) > charts.MOST_DRAWN:
+            caption += f" The best {charts.MOST_DRAWN} are drawn; the table lists all."
         return sheet.chart(name, "Which runs can be told from the best", caption)

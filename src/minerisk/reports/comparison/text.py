@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
+from minerisk.evaluation.effects import Effects
 from minerisk.evaluation.leaderboard import ALL_PAIRS_UP_TO, Leaderboard, Standing
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.pairs import REFERENCES
@@ -24,6 +27,9 @@ class RankedSet:
     links: dict[str, str]
     """Each run's page in the MLflow UI, by its id."""
     lineage: dict[str, str]
+    effects: Effects
+    searches: dict[str, pd.DataFrame]
+    """The convergence.csv of the runs that are drawn together, by their labels."""
 
     def number(self, value: float) -> str:
         """A score or a difference, to the same decimals as the best score."""

@@ -1,0 +1,52 @@
+"""`minerisk train --from`: an earlier run's config, what has changed since, and what came of it."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import yaml
+
+from minerisk import __version__
+from minerisk.api.jobs import Job
+from minerisk.config.compose import Config
+from minerisk.evaluation.held_out import HeldOut
+from minerisk.notices import Notice
+from minerisk.tracking import RunInfo, Store, run_sets
+from minerisk.workflows.ingredients import TAG, ingredients
+
+
+@dataclass(frozen=True)
+class EarlierRun:
+    run: RunInfo
+    config: Config
+    held: HeldOut
+
+    @classmethod
+    def read(cls, run_id: str) -> "EarlierRun":
+        store = Store.open(create=False)
+        run = run_sets.finished_run(store, run_id, ["train"])
+        config = yaml.safe_load(store.read_artifact(run, "config.yaml"))
+        return cls(run, config, run_sets.held_out(store, run))
+
+    def changes(self, job: Job) -> list[Notice]:
+        """Each file, library or piece of code that is not what it was."""
+        notices, tags = [], self.run.tags
+        if TAG in tags:
+            then, now = json.loads(tags[TAG]), ingredients(job.config)
+        else:
+            notices.append(Notice("sweeps.versions_unknown"))
+            then = {"data.path": tags["data_md5"], "minerisk": tags.get("minerisk.version")}
+            now = {"data.path": job.data.source.md5, "minerisk": __version__}
+        return notices + [
+            Notice("sweeps.changed", name=name, then=then[name], now=now[name])
+            for name in then
+            if now.get(name, then[name]) != then[name]
+        ]
+
+    def outcome(self, held: HeldOut) -> Notice:
+        """Whether these held-out predictions are the earlier run's, to the last bit."""
+        same = held.splits_hash == self.held.splits_hash and all(
+            np.array_equal(getattr(held, name), getattr(self.held, name))
+            for name in ("predicted", "probabilities", "sets", "bounds")
+        )
+        return Notice("sweeps.reproduced" if same else "sweeps.not_reproduced", run=self.run.id[:8])
