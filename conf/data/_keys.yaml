@@ -10,9 +10,10 @@ levels: null  # class labels, from the safest to the most dangerous
 danger: null  # for a numeric target, high or low
 limits: null  # a table of the mine's critical values
 orders: null  # columns of ordered words: {COLUMN: [least, ..., most]}
-group: null  # a column, or none
+group: null  # a column, a list of them, or none
 time: null  # a column, row (file order) or none
 window: 1
+ahead: null  # forecast the target this many steps later, or after a duration such as 30min
 horizon: null
 persistence: null
 sheet: null

@@ -50,7 +50,8 @@ def test_an_indicator_that_parts_many_unordered_classes_ranks_first():
     ("option", "kept"),
     [
         ("all", range(1, 10)),
-        ("grey", [1, 2, 3, 4, 5]),
+        # The five with the largest rank correlations with the hazard.
+        ("grey", [2, 3, 4, 5, 8]),
         *((f"group{i}", PAPER_ORDER[:k]) for i, k in enumerate([9, 7, 5, 4], 1)),
     ],
 )

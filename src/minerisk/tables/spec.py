@@ -39,6 +39,8 @@ _Orders = Annotated[
     dict[Name, Names], Rule("of the form {COLUMN:[a,b,c]}", lambda orders: orders or {})
 ]
 _Window = Annotated[int, Rule(f"1 to {MAX_WINDOW} rows", strict=True, ge=1, le=MAX_WINDOW)]
+_Ahead = Annotated[Count | str, Rule("a number of steps from 1 up, or a duration such as 30min")]
+_Group = Annotated[OptionalName | Names, Rule("one name, or a list such as [a,b]")]
 _HeaderRow = Annotated[Count | Literal["none"], Rule("a row's number from 1 up, or none")]
 
 
@@ -62,12 +64,15 @@ class DataSpec:
         The class labels, from the safest to the most dangerous.
     orders : dict of str to list of str, optional
         For each column of ordered words, its words from the least to the most.
-    group : str, optional
-        The column whose rows stay together in a split, or "none".
+    group : str or list of str, optional
+        The column whose rows stay together in a split, or "none". With `time`, several columns
+        can name a series together.
     time : str, optional
         The column that holds the time, "row" for file order, or "none".
-    window : int, default 1
-        How many consecutive rows one prediction sees.
+    window : int, optional
+        How many consecutive rows one prediction sees. By default 1, except in forecasting.
+    ahead : int or str, optional
+        Forecast the target this many steps later, or after a duration such as "30min".
     horizon : int, optional
         How many rows ahead the target already looks.
     persistence : str, optional
@@ -95,9 +100,10 @@ class DataSpec:
     columns: Names = ()
     levels: Names = ()
     orders: _Orders = field(default_factory=dict)
-    group: OptionalName = None
+    group: _Group = None
     time: OptionalName = None
-    window: _Window = 1
+    window: _Window | None = None
+    ahead: _Ahead | None = None
     horizon: Count | None = None
     persistence: OptionalName = None
     limits: OptionalName = None
@@ -114,14 +120,21 @@ class DataSpec:
             # A file's name need not be valid Unicode, and an experiment's must.
             object.__setattr__(self, "name", Path(self.path).stem.encode(errors="replace").decode())
         for key, keywords in (("time", ("row", "none")), ("group", ("none",))):
-            if (word := (getattr(self, key) or "").lower()) in keywords:
+            if (word := str(getattr(self, key) or "").lower()) in keywords:
                 object.__setattr__(self, key, word)
         if self.task == "regression" and self.levels:
             raise InputError(
                 "data.levels orders classes, so it cannot go with data.task=regression."
             )
+        if self.ahead and (self.horizon or self.persistence):
+            raise InputError(
+                "data.ahead builds the target itself, so leave data.horizon and "
+                "data.persistence out."
+            )
         timed = {
-            "window": self.window > 1,
+            "window": (self.window or 1) > 1,
+            "ahead": self.ahead,
+            "group with several columns": len(self.group_columns) > 1,
             "horizon": (self.horizon or 1) > 1,
             "persistence": self.persistence,
         }
@@ -143,15 +156,22 @@ class DataSpec:
         return self.time if self.ordered and self.time != "row" else None
 
     @property
+    def group_columns(self) -> tuple[str, ...]:
+        """The columns that `group` names."""
+        if self.group is None or self.group == "none":
+            return ()
+        return (self.group,) if isinstance(self.group, str) else self.group
+
+    @property
     def group_column(self) -> str | None:
-        """The column that holds the groups, if `group` names one."""
-        return None if self.group == "none" else self.group
+        """The first of them."""
+        return next(iter(self.group_columns), None)
 
     @property
     def typing(self) -> dict[str, Any]:
         """The arguments that tell `read_table` and `table_of` how to type the cells."""
         roles = [self.target, self.time_column, self.persistence]
-        labels = [self.id, self.group_column, self.target if self.levels else None, *self.orders]
+        labels = [self.id, *self.group_columns, self.target if self.levels else None, *self.orders]
         return {
             "decimal": self.decimal,
             "bad_cells": self.bad_cells,
