@@ -205,3 +205,12 @@ def test_a_workbook_of_the_first_release_is_replaced_unless_it_was_annotated(wor
     shutil.copyfile(earlier, "result.xlsx")
     TableFile("result.xlsx").write(FRAME)
     assert openpyxl.load_workbook("result.xlsx").active["B2"].value == "high"
+
+
+def test_a_run_and_a_single_table_never_replace_each_others_files(out):
+    write(out, "old", ["report.html", "scores.csv"])
+    with pytest.raises(InputError, match="--overwrite"):
+        TableFile(out / "scores.csv")
+    TableFile(out / "scores.csv", overwrite=True).write(FRAME)
+    with pytest.raises(InputError, match=r"'scores\.csv'"):
+        Destination(out, NAMES)

@@ -46,6 +46,9 @@ class Destination:
         Also replace files that minerisk did not write, or that have been changed since.
     flag : str
         How the user asks for `overwrite`, for the error message.
+    kind : str
+        Results replace only results of their own kind, so that a run's `predictions.csv` and a
+        table of that name from `predict` leave each other alone.
 
     Raises
     ------
@@ -71,9 +74,10 @@ class Destination:
         inputs: Iterable[str | PathLike[str]] = (),
         overwrite: bool = False,
         flag: str = "--overwrite",
+        kind: str = "report",
     ) -> None:
         self.folder, self.names = Path(folder).expanduser(), sorted(names)
-        self._overwrite, self._flag = overwrite, flag
+        self._overwrite, self._flag, self._kind = overwrite, flag, kind
         self._inputs = [Path(path).expanduser().absolute() for path in inputs]
         # The real path sees through `new/../rows.csv`, whose folder does not exist yet.
         self._place = Path(os.path.realpath(self.folder))
@@ -123,12 +127,12 @@ class Destination:
         if theirs and not self._overwrite:
             raise InputError(
                 f"the results would replace {quoted(theirs)} in {self.folder.absolute()}, which "
-                "minerisk has no record of writing, or which someone has changed since. Choose "
+                "this command has no record of writing, or which someone has changed since. Choose "
                 f"another output, or add {self._flag}."
             )
 
     def _commit(self, draft: Path) -> None:
-        written = {file.name: _hash(file) for file in draft.iterdir()}
+        written = {file.name: self._mark(file) for file in draft.iterdir()}
         # The work may have taken hours, and anything may have been saved there meanwhile.
         self._check(written)
         record = self._recorded()
@@ -148,7 +152,7 @@ class Destination:
         record = {name: hashes for name, hashes in record.items() if (self._place / name).exists()}
         for name, digest in written.items():
             file = self._place / name
-            record[name] = [digest, _hash(file)] if self._is_ours(file) else [digest]
+            record[name] = [digest, self._mark(file)] if self._is_ours(file) else [digest]
             if file.is_file() and not file.is_symlink():
                 # Some network drives have no modes to set.
                 with suppress(OSError):
@@ -166,10 +170,14 @@ class Destination:
         if file.is_symlink() or not file.is_file():
             return False
         return (
-            _hash(file) in self._recorded().get(file.name, ())
-            or _is_in_store(file)
+            self._mark(file) in self._recorded().get(file.name, ())
+            or (self._kind == "report" and _is_in_store(file))
             or _is_unrecorded_workbook(file)
         )
+
+    def _mark(self, file: Path) -> str:
+        with file.open("rb") as content:
+            return f"{self._kind} {hashlib.file_digest(content, 'sha256').hexdigest()}"
 
     def _recorded(self) -> dict[str, list[str]]:
         try:
@@ -222,11 +230,6 @@ def _swap(draft: Path, folder: Path, written: list[str], stale: list[str]) -> No
         aside.rmdir()
         raise
     shutil.rmtree(aside, ignore_errors=True)
-
-
-def _hash(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _is_in_store(file: Path) -> bool:

@@ -53,7 +53,7 @@ class TableFile:
         self.path = Path(path).expanduser()
         _suffix(self.path)
         self._destination = Destination(
-            self.path.parent, [self.path.name], inputs=inputs, overwrite=overwrite
+            self.path.parent, [self.path.name], inputs=inputs, overwrite=overwrite, kind="table"
         )
 
     def write(
