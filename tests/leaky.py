@@ -102,6 +102,12 @@ LEAKS = {
         mines(rng, "uzem", rng.choice(9000, 12, replace=False) + 1000), rng
     ),
     "mines, one after another, no column": lambda rng: mines(rng).drop(columns="mine"),
+    "mines, beside a laboratory": lambda rng: _shuffled(
+        mines(rng, "uzem").assign(Lab=rng.choice(["north", "south"], 84)), rng
+    ),
+    "mines, in the ids": lambda rng: _shuffled(
+        mines(rng, "Sample").assign(Sample=lambda f: f["Sample"] + "x-" + f.index.astype(str)), rng
+    ),
     "sources, named": lambda rng: sources(rng, "Source", list("abcdef")),
     "sources, numbered": lambda rng: sources(rng, "extra", range(6)),
     "log, dated": log,

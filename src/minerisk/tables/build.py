@@ -25,6 +25,7 @@ from minerisk.tables.inputs import encode, required_columns, to_groups
 from minerisk.tables.labelled import dataset_of
 from minerisk.tables.leaks.column import Column
 from minerisk.tables.leaks.copies import with_twins
+from minerisk.tables.leaks.fills import without_class_fills
 from minerisk.tables.leaks.screening import Screening, screen
 from minerisk.tables.leaks.split import with_split
 from minerisk.tables.limits_file import LimitsSource, read_limits, with_limits
@@ -101,7 +102,7 @@ def build_dataset(table: Table, spec: DataSpec, limits: LimitsSource | None = No
     data = replace(data, leaks=tuple(leaks))
     if persistence:
         return _as_series(data, persistence)
-    data = with_twins(data, found.indicators, table.row_numbers[rows])
+    data = with_twins(without_class_fills(data), found.indicators, table.row_numbers[rows])
     return with_split(data, found, may_group=spec.group != "none", may_order=spec.time != "none")
 
 

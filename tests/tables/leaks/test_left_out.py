@@ -147,3 +147,40 @@ def test_each_columns_role_is_known_with_or_without_a_target(rng):
     out = "left out"
     assert roles(target="y") == ["indicator", out, "group", "target", "id", out, out]
     assert roles() == ["indicator", out, out, "indicator", "id", out, out]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("巷道类型", ["煤巷", "半煤岩巷", "岩巷"]),
+        ("method", ["longwall caving", "conventional longwall", "open pit mine"]),
+        ("顶板岩性说明", ["泥岩", "砂质泥岩", "砂岩"]),
+    ],
+)
+def test_kinds_of_roadway_or_rock_are_neither_places_nor_remarks(build, rng, name, labels):
+    kind = rng.integers(0, 3, 80)
+    y = (rng.random(80) < np.array([0.85, 0.4, 0.05])[kind]).astype(int)
+    assert not build(leaky.noise(rng).assign(**{name: np.array(labels)[kind]}, y=y)).left_out
+
+
+def test_a_header_settles_whether_a_mostly_zero_column_is_cause_or_effect(build, rng):
+    frame = leaky.LEAKS["the same, with 5 slips"](rng)
+    assert not build(frame.rename(columns={"extra": "fault throw (m)"})).left_out
+    called = np.where(frame["y"] & (rng.random(80) < 0.5), "yes", "no")
+    data = build(frame.drop(columns="extra").assign(rescue_team=called))
+    assert data.left_out == {"rescue_team": "after_event"}
+
+
+def test_a_distance_that_falls_at_every_face_stays(build, rng):
+    x = np.tile(np.arange(20)[::-1] * 4.0, 4) + rng.uniform(0, 2, 80)
+    frame = leaky.noise(rng).assign(face=np.repeat([*"ABCD"], 20), x=x, y=(x < 30).astype(int))
+    assert "x" in build(frame).schema.columns
+
+
+def test_cells_filled_with_their_classs_mean_are_gaps_again(build, rng):
+    frame = leaky.noise(rng)
+    lost = rng.random(80) < 0.3
+    gas = frame["gas"].mask(lost)
+    by_class = frame.assign(gas=gas.fillna(gas.groupby(frame["y"]).transform("mean")).round(3))
+    assert np.isnan(build(by_class).X[:, 0]).tolist() == lost.tolist()
+    assert not np.isnan(build(frame.assign(gas=gas.fillna(gas.mean()))).X).any()

@@ -171,3 +171,24 @@ def test_splits_do_not_change_with_the_columns_that_are_used(build, rng, kind):
 def test_the_bundled_table_keeps_its_columns_and_its_shuffled_splits(job_for):
     data = job_for("model=dummy").data
     assert (data.split, data.twins, data.left_out) == ("shuffled", None, {})
+
+
+@pytest.mark.parametrize("kind", ["mines, beside a laboratory", "mines, in the ids"])
+def test_mines_are_found_where_no_header_names_them(build, rng, kind):
+    data = build(leaky.LEAKS[kind](rng))
+    assert (data.split, len(set(data.groups))) == ("groups", 12)
+
+
+def test_the_date_that_matters_may_be_the_second_or_come_in_parts(build, rng):
+    frame = leaky.log(rng).sort_values("y")
+    days = frame.pop("date")
+    two = frame.assign(calibrated=rng.permutation(days), measured=days)
+    assert build(two).time_column == "measured"
+    data = build(frame.assign(Year=days.dt.year, Month=days.dt.month, Day=days.dt.day))
+    assert (data.split, data.schema.columns) == ("time", tuple(leaky.NAMES))
+
+
+def test_a_dozen_readings_of_one_record_stay_together(build, rng):
+    frame = pd.concat([leaky.noise(rng, 20)] * 12, ignore_index=True)
+    frame[leaky.NAMES] += rng.normal(0, 0.004, (240, 5)).round(3)
+    assert len(set(build(frame).twins)) == 20

@@ -34,7 +34,9 @@ def is_clock(column: Column, target: Column, dates: Floats | None, sites: Sequen
         if names_running_total(column.name):
             return True
         # A distance that starts again and again is measured along a line, and does not only grow.
-        onward = abs(_correlation(column.ranks, rows, groups)) > 0.8
+        # One that falls at every face is the distance to something that the faces approach.
+        trend = _correlation(column.ranks, rows, groups)
+        onward = trend > 0.8 or (trend < -0.8 and not groups.any())
         if onward and _are_steady(steps):
             return not _is_swept(column, target, steps, groups)
     return _is_serial(column, target)

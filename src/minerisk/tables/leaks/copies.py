@@ -25,7 +25,8 @@ _SEARCHED_COLUMNS = 5
 _MOST_DIFFERENT = 0.4
 """The share of a copy's cells that may be in another unit, or mistyped."""
 _MOST_COPIES = 10
-"""More rows than this that run into each other are a slow series or a crowd, not one record."""
+"""More rows than this that run into each other are a slow series or a crowd, unless they are
+all close to each other."""
 
 
 def with_twins(data: Dataset, indicators: Sequence[Column], row_numbers: Ints) -> Dataset:
@@ -88,7 +89,13 @@ def near_copies(measurements: Sequence[Column], rows: int) -> Ints:
     last = np.flatnonzero(expected_by_chance <= tolerated).max(initial=-1)
     pairs = pairs[ascending[: last + 1]]
     records = _linked(pairs, rows)
-    return pairs[np.bincount(records)[records[pairs[:, 0]]] <= _MOST_COPIES]
+    if not (crowded := np.bincount(records) > _MOST_COPIES).any():
+        return pairs
+    cells = pd.DataFrame(np.column_stack([each.values / each.spread for each in margins]))
+    by_record = cells.groupby(records)
+    is_tight = ((by_record.max() - by_record.min()).median(axis=1) < 0.05).to_numpy()
+    is_small = np.bincount(records) <= rows / 8
+    return pairs[(~crowded | (is_tight & is_small))[records[pairs[:, 0]]]]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,12 @@ import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.tables.leaks.column import Column
-from minerisk.tables.leaks.vocabulary import names_index_gas, names_remarks
+from minerisk.tables.leaks.vocabulary import (
+    names_aftermath,
+    names_geology,
+    names_index_gas,
+    names_remarks,
+)
 
 _ALPHA = 1e-4
 """A match that chance would give more often than this accuses no column."""
@@ -109,7 +114,7 @@ def _are_bins(states: Ints, y: Floats) -> bool:
 
 def _follows_the_event(column: Column, target: Column) -> bool:
     """Whether the column is at rest (blank, zero or its usual value) unless the event happened."""
-    if names_index_gas(column.name):
+    if names_index_gas(column.name) or names_geology(column.name):
         return False
     usual = column.codes == column.counts.argmax()
     nothing = usual if column.labels else column.values == 0
@@ -121,7 +126,7 @@ def _follows_the_event(column: Column, target: Column) -> bool:
         active = column.filled & ~np.asarray(rest)
         # A yes-or-no column is a warning sign unless it is a recode.
         is_flag = np.any(rest) and len(np.unique(column.codes[active])) < 2
-        if is_flag or active.all() or not active.any():
+        if (is_flag and not names_aftermath(column.name)) or active.all() or not active.any():
             continue
         if target.labels:
             found = _marks_classes(column, active, target.codes, may_miss_events)
@@ -141,6 +146,8 @@ def _marks_classes(column: Column, active: Bools, classes: Ints, may_miss_events
     (rested, missed), (strayed, marked) = counts
     stray_rate, precision = strayed / (strayed + rested), marked / (marked + strayed)
     recall = marked / (marked + missed)
+    if names_aftermath(column.name):
+        return True
     # A cause leaves its smallest amounts in the quiet classes. Slips of the pen have any size.
     sizes_of_strays = Column("", column.values[active]).ranks[quiet[classes][active]]
     are_slips = not column.labels and strayed and 0.25 < sizes_of_strays.mean() < 0.9

@@ -24,7 +24,8 @@ class Sites:
     target_differs: bool
     """Whether the target differs between the sites by more than chance."""
     is_quantity: bool = False
-    """Whether the column may measure something that each site has, such as its depth."""
+    """Whether the column may measure something that each site has, such as its depth, or
+    has another use. It is then not left out for naming sites."""
 
     @property
     def count(self) -> int:
@@ -40,16 +41,20 @@ def find_sites(
 ) -> list[Sites]:
     """The columns that name sites by their header or their cells, and ids that related rows share.
 
-    Failing those, and if it may `guess`, the column whose values the measurements best identify:
-    that is how a model recognises a mine, even after its name has been left out.
+    If none of those can be held out, and if it may `guess`, the column whose values the
+    measurements best identify: that is how a model recognises a mine whose name was left out.
     """
     found = [_sites(column, target) for column in (*usable, *ids) if _is_named(column)]
     shared = [
         _sites(column, target) for column in ids if not _is_named(column) and _repeats(column, 0.8)
     ]
     found += [sites for sites in shared if sites.target_differs]
-    if found or not guess:
+    for column in filter(None, map(_prefixes, ids)):
+        if (sites := _sites(column, target)).target_differs:
+            found.append(replace(sites, is_quantity=True))
+    if to_hold_out(found, target) or not guess:
         return found
+    usable = [column for column in usable if not _is_named(column)]
     measurements = [column for column in usable if not (column.labels or giveaways[column.name])]
     best, strongest = [], 0.0
     for column in usable:
@@ -67,7 +72,7 @@ def find_sites(
                 sites, needed = replace(sites, is_quantity=False), 0.15
             if strength > max(strongest, needed):
                 best, strongest = [sites], strength
-    return best
+    return found + best
 
 
 def to_hold_out(found: Sequence[Sites], target: Column) -> Sites | None:
@@ -96,8 +101,17 @@ def can_hold_out(groups: Ints, target: Column) -> bool:
 
 
 def _is_named(column: Column) -> bool:
-    by_cells = column.labels and np.mean([is_site(str(cell)) for cell in column.labels[:30]]) > 0.5
+    # Two or three labels that look like places are more often kinds of mine, or of ore.
+    labels = column.labels[:30]
+    by_cells = len(labels) >= _FEWEST_UNNAMED and np.mean([is_site(str(x)) for x in labels]) > 0.5
     return bool(names_sites(column.name) or by_cells) and _repeats(column, 0.8)
+
+
+def _prefixes(ids: Column) -> Column | None:
+    """The part before the serial number, as AK is in AK-07."""
+    stems = pd.Series(ids.labels, dtype="str").str.replace(r"[\W_]*\d+\W*$", "", regex=True)
+    column = Column.of(ids.name, stems.reindex(ids.codes))
+    return column if len(column.counts) >= 3 and _repeats(column, 0.4) else None
 
 
 def _repeats(column: Column, most_per_row: float) -> bool:

@@ -89,7 +89,7 @@ def _by_sites(data: Dataset, found: Screening) -> Dataset:
 
 def _telling_orders(found: Screening, groups: Ints) -> Iterator[_Order]:
     rows = np.arange(len(groups))
-    orders = [] if found.date is None else [_Order(_by(found.date), found.date.name)]
+    orders = [_Order(_by(date), date.name) for date in found.dates]
     orders += [_Order(rows, None), *(_Order(_by(clock), clock.name) for clock in found.clocks[:2])]
     tried: list[Ints] = []
     for order in orders:
@@ -116,8 +116,8 @@ def _by(clock: Column) -> Ints:
 def _in_order(data: Dataset, found: Screening, order: _Order | None) -> Dataset:
     if order is None:
         return data
-    if found.date is not None and order.column == found.date.name:
-        dated = replace(data, times=found.date.values, time_column=order.column).take(order.rows)
+    for date in (date for date in found.dates if date.name == order.column):
+        dated = replace(data, times=date.values, time_column=order.column).take(order.rows)
         if _can_test_later_rows(dated):
             return dated.noting(Notice("columns.found_time", column=order.column))
     if data.groups is not None:
