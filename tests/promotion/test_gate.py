@@ -73,6 +73,29 @@ def test_a_table_that_was_cut_short_or_only_saved_again_is_no_retrain(champion):
     assert "50.0% likely" in failures(trained(TABLE[::-1]), champion)[0]
 
 
+def test_hazards_cannot_be_picked_out_or_made_safe_behind_new_rows(champion):
+    mild, more = (
+        TABLE[TABLE["y"] == 1].nsmallest(10, "gas").index,
+        mine(30, np.random.default_rng(1)),
+    )
+    assert "taken out" in failures(trained(appended(TABLE.drop(mild), more)), champion)[0]
+    safer = TABLE.assign(y=TABLE["y"].mask(TABLE.index.isin(mild[:5]), 0))
+    assert "made safer in 5 rows" in failures(trained(safer), champion)[0]
+
+
+def test_new_rows_in_feet_are_not_taken_for_a_changed_mine(champion):
+    more = mine(90, np.random.default_rng(1)).assign(gas=lambda rows: rows["gas"] * 3.28)
+    assert "'gas' is about 3." in failures(trained(appended(TABLE, more)), champion)[-1]
+
+
+def test_filling_gaps_rounding_removing_copies_and_dropping_the_oldest_rows_are_no_damage():
+    gappy = TABLE.copy()
+    gappy.loc[40:, ["thickness", "depth"]] = np.nan
+    untidy = trained(appended(gappy, gappy[30:55]))
+    tidy = appended(TABLE[15:], mine(20, np.random.default_rng(1))).round(2)
+    assert not failures(trained(tidy), untidy)
+
+
 def test_a_new_row_does_not_let_a_weaker_recipe_in(champion):
     weaker = retrained(HONEST["a few rows appended"], "model=rule")
     assert failures(weaker, champion)

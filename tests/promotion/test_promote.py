@@ -175,6 +175,8 @@ def test_history_names_no_commit_for_data_that_it_does_not_hold(log, capsys):
 def test_a_model_that_was_renamed_in_the_ui_still_works(store, log, capsys):
     promote(log(FAIR, "bp"))
     store.client.rename_registered_model("gas", "3#煤层")
+    with pytest.raises(InputError, match=r"renamed.*--name '3#煤层'"):
+        promote(log(GOOD, "bp"))
     assert main(["promote", log(GOOD, "svm"), "--name", "3#煤层"]) == 0
     assert main(["rollback"]) == 0
     assert [event.version for event in history()["3#煤层"]] == [1, 2, 1]

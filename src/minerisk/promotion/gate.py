@@ -104,7 +104,7 @@ def _on_newer_table(
         rows, y, X = old.rows.rows, codes[old.rows.y] if levels else old.rows.y, old.rows.X[:, used]
     numeric = np.array([name not in schema.categories for name in columns[used]], bool)
     ranges = np.column_stack([seen.low, seen.typical, seen.high])[used]
-    known = Known(tuple(columns[used]), numeric, ranges, levels, rows, y, X)
+    known = Known(tuple(columns[used]), numeric, ranges, levels, rows, y, X, new.held.ordered)
     # What a model predicts from a leak is no yardstick.
     stored = None if left_out else replay.stored_predictions(old.model, frame, job)
     found = lineage(known, replace(offered, X=offered.X[:, used]), stored)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.evaluation.training_rows import TrainingRows
 from minerisk.notices import Notice
 from minerisk.promotion.checks import Check, check
+from minerisk.tables.matching import equally_rounded, match_rows, row_hashes
 
 # How much may change and still be a correction: so many rows, or else this share of them.
 FEW_ROWS, FEW_LABELS, FEW_LABELS_OF_A_CLASS, FEW_CELLS = 3, 0.05, 0.15, 0.2
@@ -30,6 +30,7 @@ class Known:
     y: Floats
     X: Floats | None
     """None for a champion that kept no copy of its rows. `rows` are then the held-out ones."""
+    ordered: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,77 +66,67 @@ def lineage(known: Known, offered: TrainingRows, stored: Floats | None) -> Linea
     """
     if known.X is None:
         origin, faults = _by_position(known, offered, stored)
-        summary, changed = Notice("gate.rows_unknown"), True
+        summary, changed = [Notice("gate.rows_unknown")], True
     else:
-        then, now = np.column_stack([known.y, known.X]), np.column_stack([offered.y, offered.X])
-        source = match_rows(then, now)
-        kept = source >= 0
-        origin = np.where(kept, known.rows[source], -1)
-        faults = list(_damage(known, then[source[kept]], now[kept]))
-        corrected = int(_differs(then[source[kept]], now[kept]).any(axis=1).sum())
-        counts = {"kept": int(kept.sum()), "total": len(then), "new": int((~kept).sum())}
-        summary = Notice("gate.grown", **counts, corrected=corrected)
-        changed = bool(corrected or counts["new"] or counts["kept"] < len(then))
+        origin, faults, summary, changed = _by_content(known, known.X, offered)
     new = offered.X if origin is None else offered.X[origin < 0]
     faults = [*_in_other_units(known, new), *faults]
-    if not faults and len(known.y) - len(offered.y) > _few(FEW_LABELS, len(known.y)):
+    distinct = len(known.y) if known.X is None else len(np.unique(row_hashes(known.X)))
+    if not faults and distinct - len(offered.y) > _few(FEW_LABELS, distinct):
         faults = [Notice("gate.shrunk", rows=len(offered.y), total=len(known.y))]
     if faults:
         return Lineage(damaged(*faults), origin, changed)
-    return Lineage(check("table", True, summary), origin, changed)
+    return Lineage(check("table", True, *summary), origin, changed)
 
 
 def damaged(*faults: Notice) -> Check:
     return check("table", False, faults[0], Notice("gate.mend_table"))
 
 
-def match_rows(then: Floats, now: Floats) -> Ints:
-    """For each row of `now`, the row of `then` that differs in at most one cell, or -1.
-
-    Examples
-    --------
-    >>> match_rows(np.array([[0, 1, 2], [0, 3, 4]]), np.array([[0, 3, 9], [1, 5, 6], [0, 1, 2]]))
-    array([ 1, -1,  0])
-    """
-    cells = [_cell_hashes(rows) for rows in (then, now)]
-    whole = [each.sum(axis=1) for each in cells]
-    source, free = np.full(len(now), -1), np.ones(len(then), bool)
-    # With one indicator, all that is left of a row without it is its label, which tells nothing.
-    spared = range(then.shape[1] if then.shape[1] > 2 else 1)
-    for column in (None, *spared):
-        old, new = np.flatnonzero(free), np.flatnonzero(source < 0)
-        if not len(old) or not len(new):
-            break
-        keys = [
-            _numbered(total[left] if column is None else total[left] - each[left, column])
-            for total, each, left in zip(whole, cells, (old, new), strict=True)
-        ]
-        found = keys[0].get_indexer(keys[1])
-        source[new[found >= 0]] = old[found[found >= 0]]
-        free[old[found[found >= 0]]] = False
-    return source
-
-
-def _cell_hashes(rows: Floats) -> np.ndarray:
-    """In single precision, since saving a file again can change a number's last digits."""
-    with np.errstate(over="ignore"):
-        values = np.nan_to_num(rows.astype(np.float32), nan=np.inf) + np.float32(0)
-    columns = np.arange(rows.shape[1], dtype=np.uint64) << np.uint64(32)
-    return pd.util.hash_array((values.view(np.uint32) + columns).ravel()).reshape(rows.shape)
-
-
-def _numbered(keys: np.ndarray) -> pd.MultiIndex:
-    """Each key with its turn among its equals, so that duplicate rows pair off one to one."""
-    return pd.MultiIndex.from_arrays([keys, pd.Series(keys).groupby(keys).cumcount()])
-
-
-def _damage(known: Known, then: Floats, now: Floats) -> Iterator[Notice]:
-    """`then` and `now` are the matched rows, with the target first."""
-    if len(then) < len(known.y) / 2:
-        yield Notice("gate.other_rows", kept=len(then), total=len(known.y))
-        return
+def _by_content(
+    known: Known, X: Floats, offered: TrainingRows
+) -> tuple[Ints, list[Notice], list[Notice], bool]:
+    """Each row's origin, the faults, a summary, and whether anything has changed."""
+    then, now, steps = equally_rounded(
+        np.column_stack([known.y, X]), np.column_stack([offered.y, offered.X])
+    )
+    source = match_rows(then, now)
+    kept = source >= 0
+    origin, old, new = np.where(kept, known.rows[source], -1), then[source[kept]], now[kept]
+    # Taking out a duplicate loses nothing.
+    lost = ~np.isin(row_hashes(then), row_hashes(old))
+    if lost.mean() > 0.5:
+        return origin, [Notice("gate.other_rows", kept=len(old), total=len(then))], [], True
+    differs = _differs(old, new) & ~(np.abs(old - new) <= 1.01 * steps)
     # A gap that has been filled in is new knowledge.
-    changed = _differs(then, now) & ~np.isnan(then)
+    faults = [*_altered(known, old, new, differs & ~np.isnan(old)), *_deleted(known, lost)]
+    counts = {"corrected": int(differs.any(axis=1).sum()), "new": int((~kept).sum())}
+    summary = [Notice("gate.grown", kept=len(old), total=len(then), **counts)]
+    if known.ordered and (safer := int((new[:, 0] < old[:, 0]).sum())):
+        summary.append(Notice("gate.made_safer", n=safer))
+        if safer - (new[:, 0] > old[:, 0]).sum() > _few(FEW_LABELS, (old[:, 0] > 0).sum()):
+            faults.append(summary[-1])
+    return origin, faults, summary, any(counts.values()) or len(old) < len(then)
+
+
+def _deleted(known: Known, lost: Bools) -> Iterator[Notice]:
+    """The oldest rows may go. Picking out others could teach and test on only the easy ones."""
+    for code, level in enumerate(known.levels):
+        gone = lost[known.y == code]
+        if gone.sum() > FEW_ROWS and 1 - gone.mean() < (1 - lost.mean()) / 2:
+            yield Notice(
+                "gate.class_thinned", level=level, kept=int((~gone).sum()), total=len(gone)
+            )
+    # A log may run from the oldest row or from the newest.
+    at_an_end = max(
+        np.logical_and.accumulate(lost), np.logical_and.accumulate(lost[::-1])[::-1], key=np.sum
+    )
+    if _more_than_a_few(known, known.y, lost & ~at_an_end):
+        yield Notice("gate.picked_out", n=int(lost.sum()), total=len(lost))
+
+
+def _altered(known: Known, then: Floats, now: Floats, changed: Bools) -> Iterator[Notice]:
+    """`then` and `now` are the matched rows, with the target first."""
     yield from _relabelled(known, then[:, 0], changed[:, 0])
     for index, column in enumerate(known.columns, 1):
         old, new = then[changed[:, index], index], now[changed[:, index], index]
@@ -145,21 +136,21 @@ def _damage(known: Known, then: Floats, now: Floats) -> Iterator[Notice]:
         if np.isnan(new).mean() > 0.5:
             yield Notice("gate.column_emptied", column=column, changed=len(old))
         elif len(ratios) and np.allclose(ratios, factor := np.median(ratios), rtol=0.05, atol=0):
-            yield Notice("gate.column_rescaled", column=column, factor=factor)
+            yield _rescaled(column, factor)
         else:
             yield Notice("gate.column_changed", column=column, changed=len(old))
-    for code, level in enumerate(known.levels):
-        kept, total = int((then[:, 0] == code).sum()), int((known.y == code).sum())
-        if total - kept > FEW_ROWS and kept / total < len(then) / len(known.y) / 2:
-            yield Notice("gate.class_thinned", level=level, kept=kept, total=total)
 
 
 def _relabelled(known: Known, labels: Floats, changed: Bools) -> Iterator[Notice]:
-    classes = [labels == code for code in range(len(known.levels))]
-    if changed.sum() > _few(FEW_LABELS, len(labels)) or any(
-        changed[rows].sum() > _few(FEW_LABELS_OF_A_CLASS, rows.sum()) for rows in classes
-    ):
+    if _more_than_a_few(known, labels, changed):
         yield Notice("gate.relabelled", changed=int(changed.sum()), total=len(labels))
+
+
+def _more_than_a_few(known: Known, labels: Floats, rows: Bools) -> bool:
+    classes = [labels == code for code in range(len(known.levels))]
+    return rows.sum() > _few(FEW_LABELS, len(labels)) or any(
+        rows[own].sum() > _few(FEW_LABELS_OF_A_CLASS, own.sum()) for own in classes
+    )
 
 
 def _by_position(
@@ -198,20 +189,27 @@ def _in_other_units(known: Known, new: Floats) -> Iterator[Notice]:
     for index in np.flatnonzero(known.numeric):
         sizes = np.abs(new[np.isfinite(new[:, index]), index])
         least, median, greatest = known.ranges[index]
+        bottom, top = sorted([abs(least), abs(greatest)])
         if len(sizes) < ROWS_TO_TELL_UNITS or not median:
             continue
         small, middle, large = np.quantile(sizes, [0.1, 0.5, 0.9])
         if least < 0 < greatest:
             # The median of a column with both signs says nothing of its size.
-            top = max(-least, greatest)
             factor = sizes.max() / top
             apart = middle > top or 0 < factor < 1 / OTHER_UNITS
         else:
             factor = middle / abs(median)
             larger = factor > OTHER_UNITS and small > abs(median)
-            apart = larger or (0 < factor < 1 / OTHER_UNITS and large < abs(median))
+            smaller = factor < 1 / OTHER_UNITS and large < abs(median)
+            # Feet for metres is only 3.3, but then hardly a value is still in range.
+            outside = np.mean((sizes < bottom) | (sizes > top))
+            apart = factor > 0 and (larger or smaller or (outside > 0.8 and not 0.5 < factor < 2))
         if apart:
-            yield Notice("gate.column_rescaled", column=known.columns[index], factor=factor)
+            yield _rescaled(known.columns[index], factor)
+
+
+def _rescaled(column: str, factor: float) -> Notice:
+    return Notice("gate.column_rescaled", column=column, factor=float(f"{factor:.2g}"))
 
 
 def _differs(a: Floats, b: Floats) -> Bools:

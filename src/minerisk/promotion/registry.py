@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 LONGEST_REASON, _LONGEST_TAG = 500, 5000
 # The UI hides tags with this prefix, so nobody edits the history by accident.
 _EVENT = "mlflow.minerisk.history."
+_FIRST_NAME = "registered_as"
 _NOT_IN_NAMES = re.compile(r"[/\\:@#?%\x00-\x1f]|^[.\s]|\s$")
 _Found = TypeVar("_Found")
 
@@ -98,6 +99,13 @@ class Registry:
         """The event that made the present champion."""
         return next((event for event in self.history()[-1:] if event.version), None)
 
+    def renamed_to(self) -> str | None:
+        """If this model does not exist, the one that had its name when a version was registered."""
+        if self._model() is not None:
+            return None
+        versions = queries.every_page(self._store.client.search_model_versions)
+        return next((v.name for v in versions if v.tags.get(_FIRST_NAME) == self.name), None)
+
     def previous_champion(self) -> int | None:
         """Rollbacks undo promotions one by one, so that two of them go two steps back."""
         line: list[int | None] = []
@@ -123,6 +131,7 @@ class Registry:
             client.create_registered_model(self.name)
         text = description(checks, reason)[:_LONGEST_TAG]
         tags = provenance_of(self._store, run) | {"gate": "forced" if forced else "passed"}
+        tags[_FIRST_NAME] = self.name
         if version := self._left_by_a_kill(run):
             client.update_model_version(self.name, str(version), text)
             client.set_model_version_tag(self.name, str(version), "gate", tags["gate"])

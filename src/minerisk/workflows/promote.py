@@ -64,6 +64,11 @@ def promote(
     store = Store.open(create=False)
     run = _challenger(store, run_id, name)
     registry = Registry(store, usable_name(run.tags["data_name"]) if name is None else name)
+    if name is None and (renamed := registry.renamed_to()):
+        raise InputError(
+            f"the model {registry.name} has been renamed. To challenge its champion, add --name "
+            f"{renamed!r}. To start a new model, add --name {registry.name!r}."
+        )
     model, loads = load_and_predict(store, run.id)
     if model is None:
         raise _refusal(run, registry, [loads], "A model that cannot predict is never promoted.")
