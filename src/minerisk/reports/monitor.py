@@ -1,0 +1,199 @@
+"""What monitoring found: the advice first, then the scores and the indicators over time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from minerisk.evaluation.in_service import Assessment, Watched
+from minerisk.evaluation.intervals import Estimate
+from minerisk.evaluation.metrics import describe
+from minerisk.evaluation.phrases import number
+from minerisk.notices import Notice
+from minerisk.reports.page import Conclusion, ReportTable, Section, write_report
+from minerisk.tables.schema import Schema
+
+MOST_CHARTS = 4
+FILES = (
+    "report.html",
+    "monitor.json",
+    "evidence.svg",
+    *(f"{kind}_{n}.svg" for kind in ("errors", "indicator") for n in range(1, MOST_CHARTS + 1)),
+)
+_FEW_ROWS, _OTHER_UNIT = 20, 3
+
+
+@dataclass(frozen=True)
+class Findings:
+    model: str
+    source: str | None
+    """The log, or None for the prediction record."""
+    schema: Schema
+    assessment: Assessment
+    when: pd.Series
+    """Each new row's date, or else its number in the file."""
+    scores: dict[str, Estimate]
+    promised: dict[str, Estimate]
+    n_outcomes: int
+    n_training: int
+    """The rows that were left out, because the model had learned from them."""
+    n_recorded: int
+    run_id: str | None = None
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        found = self.assessment
+        return {
+            "status": found.status,
+            "advice": found.advice,
+            "model": self.model,
+            "n_rows": found.n_rows,
+            "n_outcomes": self.n_outcomes,
+            "n_recorded": self.n_recorded,
+            "n_training_rows": self.n_training,
+            "drifted": found.drifted,
+            "degraded": found.degraded,
+            "scores": {name: score.mean for name, score in self.scores.items()},
+            "promised": {n: score.mean for n, score in self.promised.items() if n in self.scores},
+        }
+
+    def moment(self, row: int) -> str:
+        when = self.when.iloc[row]
+        return f"{when:%Y-%m-%d}" if isinstance(when, pd.Timestamp) else _say("row", row=when)
+
+
+def conclude(findings: Findings) -> Conclusion:
+    found = findings.assessment
+    advice = found.advice if found.n_rows else "no_rows"
+    details = [*_changes(findings)]
+    if found.status != "ok":
+        details.append(_say(f"{advice}_next"))
+    cautions = {
+        "no_outcomes": found.n_rows and findings.schema.target and not findings.n_outcomes,
+        "no_reference": found.n_rows and not len(found.values[0].reference),
+        "few_rows": found.status == "ok" and 0 < found.n_rows < _FEW_ROWS,
+        "training_rows": findings.n_training,
+    }
+    return Conclusion(
+        _say(advice, n=found.n_rows, columns=found.drifted),
+        details,
+        {_say("new_rows"): f"{found.n_rows:,}", _say("with_outcome"): f"{findings.n_outcomes:,}"},
+        [_say(name, n=findings.n_training) for name, applies in cautions.items() if applies],
+        "good" if found.status == "ok" else "warning",
+    )
+
+
+def scores_table(findings: Findings) -> ReportTable | None:
+    found, rows = findings.assessment, []
+    for name in (*(each.name for each in found.errors), "rmse"):
+        if name in findings.scores and not (name == "rmse" and findings.schema.levels):
+            score, promised = findings.scores[name], findings.promised.get(name)
+            rows.append(
+                [
+                    _say(name),
+                    _shown(name, score.mean),
+                    f"{_shown(name, score.low)} – {_shown(name, score.high)}",
+                    _shown(name, promised.mean) if promised else "",
+                    _say("changed") if name in found.degraded else "",
+                ]
+            )
+    header = [_say(key) for key in ("score", "in_service", "interval", "promised", "finding")]
+    return ReportTable(header, rows) if rows else None
+
+
+def write_monitor_report(folder: Path, findings: Findings) -> list[Path]:
+    # Matplotlib is slow to import, and a terminal summary does not need it.
+    from minerisk.reports import monitor_charts as charts
+
+    found, sections = findings.assessment, []
+    if found.n_rows:
+        errors = [each for each in found.errors if len(each.change.tested) > 1][:MOST_CHARTS]
+        numeric = [each for each in found.values if each.name not in findings.schema.categories]
+        numeric.sort(key=lambda each: (each.name not in found.drifted, -_peak(each)))
+        shown = numeric[: min(max(len(found.drifted), 1), MOST_CHARTS)]
+        over_time = [charts.errors(n, each, findings.when) for n, each in enumerate(errors, 1)]
+        readings = [charts.readings(n, each, findings.when) for n, each in enumerate(shown, 1)]
+        sections = [
+            Section(_say("scores"), [scores_table(findings), *over_time]),
+            Section(_say("indicators"), [_indicators_table(findings), *readings]),
+            Section(_say("evidence"), [charts.evidence(found, findings.when)]),
+        ]
+    lineage = {
+        "model": findings.model,
+        "file": findings.source,
+        "as_recorded": f"{findings.n_recorded:,}",
+        "run": findings.run_id,
+    }
+    return write_report(
+        folder,
+        _say("title", model=findings.model),
+        conclude(findings),
+        sections,
+        method=[_say("method")],
+        lineage={_say(key): value for key, value in lineage.items() if value},
+    )
+
+
+def _changes(findings: Findings) -> Iterator[str]:
+    found = findings.assessment
+    for each in (each for each in found.errors if each.alert is not None):
+        before, after = each.before.mean(), each.after.mean()
+        if describe(each.name).higher_is_better:
+            before, after = 1 - before, 1 - after
+        if each.name in findings.promised:
+            before = findings.promised[each.name].mean
+        rates = {"before": _shown(each.name, before), "after": _shown(each.name, after)}
+        yield _say("worse", metric=_say(each.name), start=findings.moment(each.start), **rates)
+    for each in (each for each in found.values if each.alert is not None):
+        yield _moved(each, findings)
+    for each in (each for each in found.gaps if each.alert is not None):
+        rates = {"before": each.before.mean(), "after": each.after.mean()}
+        yield _say("gaps", column=each.name, start=findings.moment(each.start), **rates)
+
+
+def _moved(each: Watched, findings: Findings) -> str:
+    facts = {"column": each.name, "start": findings.moment(each.start)}
+    if each.name in findings.schema.categories or not len(each.before):
+        return _say("other_labels", **facts)
+    before, after = (np.quantile(part, [0.1, 0.5, 0.9]) for part in (each.before, each.after))
+    if abs(after[1] - before[1]) < 0.1 * max(np.ptp(before), np.ptp(after)):
+        ends = zip(("was_low", "was_high", "low", "high"), (*before[::2], *after[::2]), strict=True)
+        return _say("spread", **facts, **{name: _reading(end) for name, end in ends})
+    moved = _say("moved", **facts, before=_reading(before[1]), after=_reading(after[1]))
+    factor = after[1] / before[1] if before[0] > 0 and after[0] > 0 else 1
+    if max(factor, 1 / factor) >= _OTHER_UNIT:
+        return f"{moved} {_say('factor', factor=_reading(factor))}"
+    return moved
+
+
+def _indicators_table(findings: Findings) -> ReportTable:
+    found, rows = findings.assessment, []
+    for each, gaps in zip(found.values, found.gaps, strict=True):
+        coded = each.name in findings.schema.categories
+        typical = [
+            _reading(np.median(part)) if len(part) and not coded else ""
+            for part in (each.before, each.after)
+        ]
+        alerts = [row for row in (each.alert, gaps.alert) if row is not None]
+        rows.append([each.name, *typical, findings.moment(min(alerts)) if alerts else ""])
+    header = [_say(key) for key in ("indicator", "typical_before", "typical_now", "first_alert")]
+    return ReportTable(header, rows, highlight=[n for n, row in enumerate(rows) if row[-1]])
+
+
+def _peak(each: Watched) -> float:
+    return float(each.change.evidence.max(initial=0))
+
+
+def _shown(metric: str, value: float) -> str:
+    return number(value) if metric in ("mae", "rmse") else f"{value:.0%}"
+
+
+def _reading(value: float) -> str:
+    return f"{float(f'{value:.3g}'):g}"
+
+
+def _say(name: str, /, **facts: object) -> Notice:
+    return Notice(f"monitor.{name}", **facts)

@@ -1,0 +1,114 @@
+"""The command, on a synthetic mine whose champion learned from the first 120 rows of its log."""
+
+import json
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from minerisk.cli.main import main
+from minerisk.evaluation.training_rows import TrainingRows
+from minerisk.monitoring.rows import first_sightings, learned_from
+from minerisk.tracking import Store
+from tests.promotion.simulation import CHEAP, mine
+
+LOG = mine(300, np.random.default_rng(0), classes=2)
+LOG = LOG.assign(id=[f"S{n}" for n in range(300)], date=pd.date_range("2025-01-01", periods=300))
+TRAIN = ["train", "data=table", "data.path=mine.csv", "data.target=y", "jobs=1", *CHEAP]
+
+
+@pytest.fixture(scope="module")
+def promoted(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("mine")):
+        LOG[:120].to_csv("mine.csv", index=False)
+        assert main(TRAIN) == main(["promote"]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(promoted, workspace, capsys):
+    shutil.copytree(promoted / "mlruns", "mlruns")
+
+    def command(name, table=None, *options):
+        if table is not None:
+            table.to_csv("log.csv", index=False)
+            options = ("log.csv", *options)
+        capsys.readouterr()
+        status = main([name, *options, *(["--json"] if name == "monitor" else [])])
+        printed = capsys.readouterr()
+        if name == "monitor" and status in (0, 4):
+            found = json.loads(printed.out)
+            assert (status == 0) == (found["status"] == "ok")
+            return found
+        return status, printed
+
+    return command
+
+
+def test_a_faulty_instrument_is_named_once_it_is_faulty_and_logged(run):
+    log = LOG.assign(gas=LOG["gas"] * np.where(LOG.index >= 220, 1.5, 1))
+    quiet = run("monitor", log[:220])
+    assert (quiet["status"], quiet["n_rows"], quiet["n_training_rows"]) == ("ok", 100, 120)
+    found = run("monitor", log[::-1])
+    assert (found["drifted"], found["advice"]) == (["gas"], "check_instrument")
+    assert found["scores"]["false_alarm_rate"] > 2 * found["promised"]["false_alarm_rate"]
+    assert "Since about 2025-08" in Path(found["report"]).read_text("utf-8")
+    logged = Store.open().latest_run("monitor")
+    assert (logged.tags["status"], logged.metrics["n_rows"]) == (found["status"], 180)
+
+
+def test_recorded_rows_count_once_and_training_rows_never(run):
+    assert run("monitor")["n_rows"] == 0
+    for rows in (LOG[120:130], LOG[120:130], LOG[:150], LOG[5:8]):
+        run("predict", rows.drop(columns="y"))
+    found = run("monitor")
+    assert (found["status"], found["n_rows"], found["scores"]) == ("ok", 30, {})
+    run("predict", LOG[150:160].assign(pressure=LOG["pressure"] * 10))
+    assert run("monitor")["drifted"] == ["pressure"]
+    assert run("monitor", None, "--since", "2999-01-01")["status"] == "ok"
+
+
+def test_outcomes_meet_what_was_predicted_then_and_unknown_ones_wait(run):
+    Path("limits.csv").write_text("indicator,at_or_above\ngas,0\n")
+    run("predict", LOG[120:160], "--limits", "limits.csv")
+    log = LOG[:180].assign(y=LOG["y"].mask(LOG.index >= 160))
+    log.loc[[3, 125], "pressure"] += 0.1
+    found = run("monitor", log)
+    assert (found["n_rows"], found["n_outcomes"], found["n_recorded"]) == (60, 40, 40)
+    assert found["scores"]["false_alarm_rate"] == 1
+    assert found["status"] == "degraded"
+    assert found["advice"] == "retrain"
+    status, printed = run("monitor", LOG.assign(y="maybe"))
+    assert (status, "'maybe'" in printed.err) == (2, True)
+
+
+def test_a_measured_target_past_its_limit_is_not_taken_for_the_models_alarm(run):
+    log = mine(160, np.random.default_rng(1), classes=0)
+    log[:100].to_csv("mine.csv", index=False)
+    Path("limits.csv").write_text("indicator,at_or_above\ny,20\n")
+    assert main([*TRAIN, "data.limits=limits.csv"]) == 0
+    model = ("--model", Store.open().latest_run("train").id)
+    log.loc[100:, "y"] += 20
+    run("predict", log[100:130], *model)
+    found = run("monitor", log, *model)
+    assert (found["status"], found["scores"]["hazards_alarmed"]) == ("degraded", 0)
+
+
+def test_a_run_that_kept_no_rows_is_still_not_scored_on_them(run):
+    for file in Path("mlruns").rglob("training_rows.npz"):
+        file.unlink()
+    log = LOG.assign(pressure=LOG["pressure"] * np.where(LOG.index >= 250, 10, 1))
+    found = run("monitor", log)
+    assert (found["n_training_rows"], found["drifted"]) == (120, ["pressure"])
+
+
+def test_among_coarse_readings_an_equal_row_is_another_row():
+    X = np.random.default_rng(0).integers(2, size=(80, 2)).astype(float)
+    trained, files = TrainingRows(X[:40], X[:40, 0], np.arange(40)), np.zeros(80, int)
+    assert learned_from(trained, X, files).tolist() == [True] * 40 + [False] * 40
+    assert not learned_from(trained, X[40:], files[40:]).any()
+    days = pd.DataFrame({"entry": [1, 2, 3], "row": 2, "row_id": ["a", "b", "a"]})
+    assert first_sightings(pd.DataFrame({"x": [1, 1, 1]}), days, True).tolist() == [1, 1, 0]
