@@ -17,7 +17,7 @@ from minerisk.notices import WORDING
 CATALOGUE = LOCALES / "zh/LC_MESSAGES/minerisk.po"
 PACKAGE = LOCALES.parents[1]
 # Only the commands for data scientists word these topics.
-ENGLISH_ONLY = {"gate", "hidden_cells", "imputers", "store"}
+ENGLISH_ONLY = {"gate", "hidden_cells", "imputers", "store", "sweeps"}
 
 
 def messages() -> dict[str, str]:

@@ -53,3 +53,10 @@ def test_only_columns_of_numbers_are_aligned_to_the_right():
         True,
         False,
     ]
+
+
+def test_a_table_too_wide_for_a_phone_labels_each_cell(tmp_path):
+    narrow = ReportTable(["Site", "Band"], [["东翼1201工作面", "high"]])
+    wide = ReportTable(["Site", "Band"] * 3, [["东翼1201工作面", "high"] * 3])
+    assert "data-label=" not in page(tmp_path, narrow)
+    assert page(tmp_path, wide).count('<td data-label="Band"') == 3

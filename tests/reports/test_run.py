@@ -19,9 +19,10 @@ from minerisk.evaluation.nested import evaluate
 from minerisk.evaluation.protocol import Protocol
 from minerisk.evaluation.splits import Splitter
 from minerisk.features import GreyRelationalSelector
+from minerisk.notices import Notice
 from minerisk.recipes.recipe import Member, Recipe, Tuning
+from minerisk.reports.run.cautions import is_synthetic
 from minerisk.reports.run.charts import extremes
-from minerisk.reports.run.conclusion import is_synthetic
 from minerisk.reports.run.method import decision_rule
 from minerisk.reports.run.numbers import interval, score
 from minerisk.reports.run.report import write_run_report
@@ -101,6 +102,22 @@ def test_the_conclusion_gives_the_score_its_interval_and_the_baseline(hazards, r
     assert re.search(r"shows skill: .* of the hazards, with a false-alarm rate of \d", conclusion)
     assert f"{own.mean:.3f} (95% interval {own.low:.3f} to {own.high:.3f})" in conclusion
     assert "0.500 for the no-skill baseline" in conclusion
+
+
+def test_the_first_screen_advises_and_names_the_two_gravest_cautions(hazards, report):
+    folds = Notice("evaluation.fewer_folds", used=2, asked=5)
+    mild = Notice("columns.sort_key", column="depth")
+    untested = Notice("evaluation.untested_class", level="3")
+    leak = Notice("columns.leak_used", column="gas", why=Notice("columns.why_recode"))
+    first, _, rest = report(replace(hazards, notices=(folds, mild))).partition("The evidence")
+    assert "You can use this model" in first
+    assert mild in first and folds not in first and "95%" not in first
+    assert folds in rest.partition("Notes")[2]
+
+    first, _, rest = report(replace(hazards, notices=(mild, untested, leak))).partition("Also bew")
+    assert "Do not use this model yet" in first
+    assert first.index("1 more below") < first.index(leak) < first.index(untested)
+    assert mild not in first and mild in rest
 
 
 def test_missed_hazards_are_counted_and_listed(hazards, report):

@@ -12,8 +12,12 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from minerisk import __version__
+from minerisk.language import language, tr
+from minerisk.width import text_width
 
 Tone = Literal["neutral", "good", "warning"]
+# In characters. A longer cell than `_WRAPS_AT` may take several lines.
+_PHONE_WIDTH, _WRAPS_AT, _PADDING = 46, 16, 2
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,15 @@ class ReportTable:
             all(_is_number(row[column]) for row in self.rows) for column in range(len(self.header))
         ]
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether a phone cannot fit its columns, and so shows each row as a card."""
+        widths = [
+            min(max(text_width(str(cell)) for cell in cells), _WRAPS_AT) + _PADDING
+            for cells in zip(map(_longest_word, self.header), *self.rows, strict=True)
+        ]
+        return sum(widths) > _PHONE_WIDTH
+
 
 Block = str | Chart | ReportTable | Mapping[str, object] | list[str]
 """A paragraph, a figure, a table, labelled facts, or a bulleted list."""
@@ -64,6 +77,12 @@ class Conclusion:
     cautions: Sequence[str] = ()
     """What the reader must know before acting on the answer."""
     tone: Tone = "neutral"
+    evidence: Sequence[str] = ()
+    """Paragraphs for a reader who knows statistics, below the first screen."""
+    more_cautions: Sequence[str] = ()
+    """Lesser ones, which the first screen only counts."""
+    notes: Sequence[str] = ()
+    """How the file was read and the work was done. They go near the end."""
 
 
 def write_report(
@@ -76,17 +95,30 @@ def write_report(
     lineage: Mapping[str, object] | None = None,
 ) -> list[Path]:
     """Write report.html, and each chart as NAME.svg. Returns the files, the page first."""
-    closing = (Section("Method", method), Section("Data lineage", [lineage]))
+    opening = (
+        Section(tr("Also beware of"), [list(conclusion.more_cautions)]),
+        Section(tr("The evidence"), conclusion.evidence),
+    )
+    closing = (
+        Section(tr("Notes"), [list(conclusion.notes)]),
+        Section(tr("Method"), method),
+        Section(tr("Data lineage"), [lineage]),
+    )
     shown = [
         Section(section.heading, blocks)
-        for section in (*sections, *closing)
+        for section in (*opening, *sections, *closing)
         if (blocks := [block for block in section.blocks if block])
     ]
-    texts = {
-        "report.html": _template().render(
-            title=title, conclusion=conclusion, sections=shown, version=__version__
-        )
-    }
+    beware = tr("Before you act on this")
+    if more := len(conclusion.more_cautions):
+        beware += " " + tr("({n} more below)", n=more)
+    footer = tr(
+        "This report supports a mine's statutory tests and inspections. It does not replace them. "
+        "Made with minerisk {version}.",
+        version=__version__,
+    )
+    words = {"lang": language(), "title": title, "beware": beware, "footer": footer}
+    texts = {"report.html": _template().render(conclusion=conclusion, sections=shown, **words)}
     for section in shown:
         texts |= {f"{b.name}.svg": b.svg for b in section.blocks if isinstance(b, Chart)}
     folder.mkdir(parents=True, exist_ok=True)
@@ -105,9 +137,14 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.tests["short"] = lambda cell: text_width(str(cell)) <= _WRAPS_AT
     environment.tests["chart"] = lambda block: isinstance(block, Chart)
     environment.tests["table"] = lambda block: isinstance(block, ReportTable)
     return environment.get_template("page.html.jinja")
+
+
+def _longest_word(header: str) -> str:
+    return max(header.replace("_", "_ ").split(), key=text_width, default="")
 
 
 def _is_number(cell: object) -> bool:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from math import ceil
 from typing import Any
-from unicodedata import east_asian_width
 
 import pandas as pd
 
 from minerisk.language import tr
 from minerisk.reports.verdicts import verdict_counts, verdict_name
-from minerisk.tables.writing import _write_text as write_text
+from minerisk.tables.writing import write_text
+from minerisk.width import text_width
 
 MOST_ROWS = 500
 # Dark, pale and white stay apart on a black-and-white printer.
@@ -140,7 +140,7 @@ def _text(cell: Any) -> str:
 
 def _write_row(sheet: Any, row: int, cells: list[str], styles: list[Any]) -> None:
     # A reason that is too long for one line wraps, and is never cut off.
-    sizes = [sum(2 if east_asian_width(each) in "WF" else 1 for each in cell) for cell in cells]
+    sizes = map(text_width, cells)
     lines = max(ceil(1.1 * size / width) for size, width in zip(sizes, _WIDTHS, strict=True))
     sheet.set_row(row, 5 + _LINE_POINTS * max(lines, 1))
     for column, (cell, style) in enumerate(zip(cells, styles, strict=True)):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.language import tr
 from minerisk.notices import Notice
 from minerisk.risk.experts import Panel
 from minerisk.risk.fitting import fit_sites
@@ -168,7 +169,8 @@ def _earlier_ranks(closeness: pd.Series, times: Floats, latest: pd.Index) -> pd.
 
 
 def _distinct_names(table: Table, column: str | None) -> tuple[pd.Series, list[Notice]]:
-    rows = "row " + pd.Series(table.row_numbers).astype("str")
+    before, after = tr("row {n}").split("{n}")
+    rows = before + pd.Series(table.row_numbers).astype("str") + after
     labels = rows if column is None else pd.Series(row_ids(table, column))
     shared = labels.duplicated(keep=False)
     notices = [Notice("risk.repeated", names=list(labels[shared].unique()))] if shared.any() else []

@@ -6,10 +6,12 @@ import numpy as np
 
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.language import translatable
 from minerisk.prose import counted
 from minerisk.risk.ranks import TIE
 
-_NAMES = {2: ("low", "high"), 3: ("low", "medium", "high")}
+_LOW, _MEDIUM, _HIGH = translatable("low"), translatable("medium"), translatable("high")
+_NAMES = {2: (_LOW, _HIGH), 3: (_LOW, _MEDIUM, _HIGH)}
 
 
 def grade_names(

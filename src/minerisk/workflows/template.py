@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from minerisk.errors import InputError
-from minerisk.prose import listed
+from minerisk.language import tr
 from minerisk.reports.score.workbooks import write_judgements, write_standards
 from minerisk.results import Destination
 from minerisk.risk.standards import Standards, known_order, read_standards
@@ -68,10 +68,10 @@ def _indicators(table: Table) -> list[str]:
 
 def _seen(column: pd.Series) -> str:
     if column.isna().all():
-        return "no values in your table"
+        return tr("no values in your table")
     if column.dtype == "str":
-        return f"in your table: {listed(column.dropna().unique())}"
-    return f"in your table: {column.min():g} to {column.max():g}"
+        return tr("in your table: {words:listed}", words=column.dropna().unique())
+    return tr("in your table: {low:g} to {high:g}", low=column.min(), high=column.max())
 
 
 def _matrices(indicators: list[str], standards: Standards | None) -> list[tuple[str, list[str]]]:

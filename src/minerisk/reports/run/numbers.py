@@ -5,18 +5,19 @@ from collections.abc import Container
 
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.phrases import number
+from minerisk.language import tr, translatable
 
 _REFERENCES = {
-    "baseline": "no skill",
-    "persistence": "persistence",
-    "rule": "one indicator",
-    "limits": "limits alone",
+    "baseline": translatable("no skill"),
+    "persistence": translatable("persistence"),
+    "rule": translatable("one indicator"),
+    "limits": translatable("limits alone"),
 }
 
 
 def reference_labels(present: Container[str]) -> dict[str, str]:
     """The short name of each of these simpler predictions, in the order they are shown."""
-    return {name: label for name, label in _REFERENCES.items() if name in present}
+    return {name: tr(label) for name, label in _REFERENCES.items() if name in present}
 
 
 def score(value: float | None, like: float | None = None) -> str:
@@ -32,4 +33,5 @@ def score(value: float | None, like: float | None = None) -> str:
 
 
 def interval(estimate: Estimate) -> str:
-    return f"{score(estimate.low, estimate.mean)} to {score(estimate.high, estimate.mean)}"
+    low, high = (score(end, estimate.mean) for end in (estimate.low, estimate.high))
+    return tr("{low} to {high}", low=low, high=high)

@@ -2,6 +2,7 @@
 
 from minerisk.evaluation.metrics import VERDICT_RATES, describe
 from minerisk.evaluation.record import Evaluation
+from minerisk.language import tr
 from minerisk.reports.run.numbers import interval, reference_labels, score
 
 _SHOWN = {
@@ -21,10 +22,10 @@ def score_table(evaluation: Evaluation) -> tuple[list[str], list[list[str]]]:
         others = (evaluation.references[reference].get(name) for reference in references)
         rows.append(
             [
-                describe(name).label,
+                tr(describe(name).label),
                 score(own.mean),
                 interval(own),
                 *(score(other.mean, own.mean) if other else "" for other in others),
             ]
         )
-    return ["", "held out", "95% interval", *references.values()], rows
+    return ["", tr("held out"), tr("95% interval"), *references.values()], rows

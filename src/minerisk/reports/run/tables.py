@@ -8,10 +8,12 @@ from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import METRICS, VERDICT_RATES, describe
 from minerisk.evaluation.phrases import capital
 from minerisk.evaluation.record import Evaluation
+from minerisk.language import tr
 from minerisk.reports.page import ReportTable
 from minerisk.reports.run.numbers import interval, reference_labels, score
+from minerisk.reports.verdicts import verdict_name
 from minerisk.tables.limits import written
-from minerisk.tables.verdicts import ALARM, CHECK, CLEAR
+from minerisk.tables.verdicts import ALARM, CHECK, CLEAR, VERDICTS
 
 _MOST_MISSED = 10
 _ON_CLASS_NUMBERS = ("rmse", "mre", "re_max", "r2")
@@ -28,43 +30,49 @@ def metric_table(evaluation: Evaluation) -> ReportTable:
         star = "*" if evaluation.held_out.ordered and name in _ON_CLASS_NUMBERS else ""
         rows.append(
             [
-                f"{capital(metric.label)}{star} {'↑' if metric.higher_is_better else '↓'}",
+                f"{capital(tr(metric.label))}{star} {'↑' if metric.higher_is_better else '↓'}",
                 *_cells(own),
                 *(score(other.mean if other else None, own.mean) for other in others),
                 f"[{score(evaluation.training.get(name), own.mean)}]",
             ]
         )
-    caption = (
+    caption = tr(
         "↑ higher is better, ↓ lower is better. The scores in brackets come from rows that the "
         "model had learned from: they flatter it, and are no evidence of skill."
     )
     if evaluation.held_out.ordered:
-        caption += " * Measured on the class numbers 1, 2, …, from the safest."
-    header = ["Score", "Held out", "95% interval", *map(capital, references.values())]
+        caption += " * " + tr("Measured on the class numbers 1, 2, …, from the safest.")
+    header = [tr("Score"), tr("Held out"), tr("95% interval"), *map(capital, references.values())]
     tuned_for = [0] if evaluation.recipe.metric in estimates else []
-    return ReportTable([*header, "[Training rows]"], rows, "All scores", caption, tuned_for)
+    return ReportTable([*header, tr("[Training rows]")], rows, tr("All scores"), caption, tuned_for)
 
 
 def verdict_table(evaluation: Evaluation) -> ReportTable | None:
     held = evaluation.held_out
     if held.verdict is None or held.hazardous is None:
         return None
-    judges = {"The model": held.verdict}
+    judges = {tr("The model"): held.verdict}
     if (alone := held.references.get("limits_verdict")) is not None:
-        judges = {"The model, with the limits": held.verdict, "The limits alone": alone}
+        judges = {tr("The model, with the limits"): held.verdict, tr("The limits alone"): alone}
     rows = [
         [kind, judge, *(f"{np.mean(given[among] == code):.1%}" for code in (ALARM, CHECK, CLEAR))]
-        for kind, among in (("Hazardous", held.hazardous), ("Safe", ~held.hazardous))
+        for kind, among in ((tr("Hazardous"), held.hazardous), (tr("Safe"), ~held.hazardous))
         for judge, given in judges.items()
         if among.any()
     ]
     return ReportTable(
-        ["Held-out rows", "Judged by", "Alarm", "Check", "Clear"],
+        [
+            tr("Held-out rows"),
+            tr("Judged by"),
+            *(capital(verdict_name(name)) for name in reversed(VERDICTS)),
+        ],
         rows,
-        "What the verdicts were",
-        f"Clear means that the hazard is ruled out at {100 * evaluation.recipe.coverage:g}% "
-        "coverage, and that nothing is amiss with the row. Check means that there is no answer to "
-        "trust.",
+        tr("What the verdicts were"),
+        tr(
+            "Clear means that the hazard is ruled out at {coverage:g}% coverage, and that nothing "
+            "is amiss with the row. Check means that there is no answer to trust.",
+            coverage=100 * evaluation.recipe.coverage,
+        ),
     )
 
 
@@ -75,8 +83,8 @@ def limit_table(evaluation: Evaluation) -> ReportTable | None:
         rows.append(
             [limit.indicator, *(written(end, schema.orders.get(limit.indicator)) for end in ends)]
         )
-    header = ["Indicator", "Alarms at or above", "Alarms at or below"]
-    return ReportTable(header, rows, "The limits stored with the model") if rows else None
+    header = [tr("Indicator"), tr("Alarms at or above"), tr("Alarms at or below")]
+    return ReportTable(header, rows, tr("The limits stored with the model")) if rows else None
 
 
 def class_table(evaluation: Evaluation) -> ReportTable:
@@ -93,11 +101,22 @@ def class_table(evaluation: Evaluation) -> ReportTable:
         for code, level in enumerate(held.levels)
     ]
     return ReportTable(
-        ["Class", "Rows", "Tested", "Recall", "95% interval", "Coverage", "95% interval"],
+        [
+            tr("Class"),
+            tr("Rows"),
+            tr("Tested"),
+            tr("Recall"),
+            tr("95% interval"),
+            tr("Coverage"),
+            tr("95% interval"),
+        ],
         rows,
-        "Each class, from the safest" if held.ordered else "Each class",
-        "Recall is the share of a class that was given its own label. Coverage is the share whose "
-        f"set of possible classes held the truth (aim: {100 * evaluation.recipe.coverage:g}%).",
+        tr("Each class, from the safest") if held.ordered else tr("Each class"),
+        tr(
+            "Recall is the share of a class that was given its own label. Coverage is the share "
+            "whose set of possible classes held the truth (aim: {coverage:g}%).",
+            coverage=100 * evaluation.recipe.coverage,
+        ),
     )
 
 
@@ -119,14 +138,25 @@ def missed_table(evaluation: Evaluation) -> ReportTable | None:
                 *([ids[row]] if ids else []),
                 held.levels[actual[index]],
                 held.levels[given],
-                f"{misses[index]} of {tests[index]}",
+                tr("{part} of {whole}", part=misses[index], whole=tests[index]),
             ]
         )
-    caption = "Rows count from 0, as in predictions.csv."
+    caption = tr("Rows count from 0, as in predictions.csv.")
     if len(rows) > _MOST_MISSED:
-        caption += f" These are {_MOST_MISSED} of {len(rows):,}; that file has them all."
-    header = ["Row", *([data.schema.id or "Id"] if ids else []), "True class", "Mistaken for"]
-    return ReportTable([*header, "Tests missed"], listed, "The hazards that were missed", caption)
+        caption += " " + tr(
+            "These are {most} of {total:,}; that file has them all.",
+            most=_MOST_MISSED,
+            total=len(rows),
+        )
+    header = [
+        tr("Row"),
+        *([data.schema.id or tr("Id")] if ids else []),
+        tr("True class"),
+        tr("Mistaken for"),
+    ]
+    return ReportTable(
+        [*header, tr("Tests missed")], listed, tr("The hazards that were missed"), caption
+    )
 
 
 def rule_table(evaluation: Evaluation) -> ReportTable | None:
@@ -134,25 +164,32 @@ def rule_table(evaluation: Evaluation) -> ReportTable | None:
     if rule is None:
         return None
     cuts = [f"{cut:.6g}" if abs(cut) < 1e4 else f"{cut:.2f}" for cut in rule.cuts]
-    ranges = ["any value"]
+    ranges = [tr("any value")]
     if cuts:
-        between = (f"above {low}, up to {high}" for low, high in pairwise(cuts))
-        ranges = [f"up to {cuts[0]}", *between, f"above {cuts[-1]}"]
+        between = (
+            tr("above {low}, up to {high}", low=low, high=high) for low, high in pairwise(cuts)
+        )
+        ranges = [tr("up to {high}", high=cuts[0]), *between, tr("above {low}", low=cuts[-1])]
     outcomes = [
         schema.levels[int(outcome)] if schema.levels else score(outcome)
         for outcome in (*rule.outcomes, rule.on_gap)
     ]
-    caption = "Fitted on all rows, as a yardstick for the model. It is not a statutory limit."
+    caption = tr("Fitted on all rows, as a yardstick for the model. It is not a statutory limit.")
     if own := evaluation.references.get("rule", {}).get(metric):
-        caption += (
-            " With its indicator and thresholds chosen afresh on each training set, such a rule "
-            f"has a held-out {describe(metric).label} of {score(own.mean)} "
-            f"(95% interval {interval(own)})."
+        caption += " " + tr(
+            "With its indicator and thresholds chosen afresh on each training set, such a rule "
+            "has a held-out {metric:tr} of {score} (95% interval {interval}).",
+            metric=describe(metric).label,
+            score=score(own.mean),
+            interval=interval(own),
         )
     return ReportTable(
-        [f"If {schema.columns[rule.column]} is", f"Predict {schema.target}"],
-        list(zip([*ranges, "not measured (read as a middling value)"], outcomes, strict=True)),
-        "The best one-indicator rule",
+        [
+            tr("If {column} is", column=schema.columns[rule.column]),
+            tr("Predict {target}", target=schema.target),
+        ],
+        list(zip([*ranges, tr("not measured (read as a middling value)")], outcomes, strict=True)),
+        tr("The best one-indicator rule"),
         caption,
     )
 
@@ -166,14 +203,16 @@ def blend_table(evaluation: Evaluation) -> ReportTable | None:
         for member in evaluation.recipe.members
     }
     return ReportTable(
-        ["Member", "Weight in the final model", "Mean over the splits"],
+        [tr("Member"), tr("Weight in the final model"), tr("Mean over the splits")],
         [
             [name, *(f"{weight:.0%}" for weight in weights[name])]
             for name in sorted(weights, key=weights.__getitem__, reverse=True)
         ],
-        "The models in the blend",
-        "The prediction is a weighted average of these. Each earns its weight inside the training "
-        "rows, on those that were kept from it.",
+        tr("The models in the blend"),
+        tr(
+            "The prediction is a weighted average of these. Each earns its weight inside the "
+            "training rows, on those that were kept from it."
+        ),
     )
 
 

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from minerisk.prose import counted, listed
+from minerisk.language import tr
+from minerisk.reports.sources import label
+from minerisk.reports.verdicts import verdict_counts
 from minerisk.risk.ahp import CONSISTENCY_LIMIT, as_fraction
 from minerisk.risk.assessment import Assessment
 from minerisk.risk.remedies import in_words
-from minerisk.tables.verdicts import VERDICTS
 
 # Experts who differ by this factor, as 2 does from 1/2, hold different views and not just degrees.
 _OPPOSED = 4 - 1e-9
@@ -17,24 +18,33 @@ _MOST_CAUSES = 3
 def conclusion(assessment: Assessment) -> list[str]:
     """The headline, and then what else a reader must not miss."""
     lines = [rises(assessment), most_at_risk(assessment), over_limits(assessment)]
-    return [*filter(None, lines), verdict_counts(assessment)]
+    return [*filter(None, lines), where_to_look(assessment)]
 
 
 def most_at_risk(assessment: Assessment) -> str:
     ranked = assessment.ranked
     first, top = ranked[ranked["rank"] == 1], ranked.iloc[0]
-    among = f"most at risk of the {len(ranked):,} sites"
+    drivers = top["drivers"].replace("; ", ", ")
     if len(first) > 1:
-        sentence = f"{listed(first['site'], 4)} are jointly the {among}"
+        sentence = tr(
+            "{sites:listed 4} are jointly the most at risk of the {n:,} sites",
+            sites=first["site"],
+            n=len(ranked),
+        )
     elif len(ranked) == 1:
-        sentence = f"{top['site']} scores {top['closeness']:.3f}, and is graded {top['band']}"
+        sentence = tr("{site} scores {closeness:.3f}, and is graded {band:tr}", **top.to_dict())
     else:
-        sentence = f"{top['site']} is the {among}"
-    if len(first) == 1 and top["drivers"]:
-        sentence += f", mainly through {top['drivers'].replace('; ', ', ')}"
+        sentence = tr(
+            "{site} is the most at risk of the {n:,} sites", site=top["site"], n=len(ranked)
+        )
+    sentence = tr(
+        "{finding}, mainly through {drivers}." if len(first) == 1 and drivers else "{finding}.",
+        finding=sentence,
+        drivers=drivers,
+    )
     if assessment.has_extremes:
-        sentence += ". But an extreme value may be a typing error: check it first"
-    return f"{sentence}."
+        sentence += " " + tr("But an extreme value may be a typing error: check it first.")
+    return sentence
 
 
 def rises(assessment: Assessment) -> str:
@@ -45,14 +55,17 @@ def rises(assessment: Assessment) -> str:
     if not compared:
         return ""
     if rose.empty:
-        return "No site's risk has risen since its previous period."
+        return tr("No site's risk has risen since its previous period.")
     row, site = rose.index[0], rose.iloc[0]
-    why = causes(assessment, row)
-    return (
-        f"Risk rose at {len(rose):,} of {counted(compared, 'site')}. It rose most at "
-        f"{site['site']}, from {site['closeness'] - site['change']:.3f} ({site['previous_band']}) "
-        f"in {site['previous_period']} to {site['closeness']:.3f} ({site['band']}) in "
-        f"{site['period']}: {why}."
+    return tr(
+        "Risk rose at {n:,} of {compared:count site}. It rose most at {site}, from {before:.3f} "
+        "({previous_band:tr}) in {previous_period} to {closeness:.3f} ({band:tr}) in {period}: "
+        "{why}.",
+        n=len(rose),
+        compared=compared,
+        before=site["closeness"] - site["change"],
+        why=causes(assessment, row),
+        **site.to_dict(),
     )
 
 
@@ -72,26 +85,27 @@ def causes(assessment: Assessment, row: int) -> str:
 def over_limits(assessment: Assessment) -> str:
     over = assessment.current[assessment.current["over_limit"] != ""]
     sites = over["site"] + " (" + over["over_limit"] + ")"
-    return f"At or past a limit: {listed(sites)}." if len(over) else ""
+    return tr("At or past a limit: {sites:listed}.", sites=sites) if len(over) else ""
 
 
-def verdict_counts(assessment: Assessment) -> str:
-    sites, counts = assessment.current, assessment.current["verdict"].value_counts()
-    line = ", ".join(f"{counts.get(verdict, 0):,} {verdict}" for verdict in reversed(VERDICTS))
+def where_to_look(assessment: Assessment) -> str:
+    sites = assessment.current
     levels = {band: -level for level, band in enumerate(assessment.scorer.grades_)}
     highest_first = sites.sort_values("band", key=lambda bands: bands.map(levels), kind="stable")
-    alarms = listed(highest_first["site"][highest_first["verdict"] == "alarm"], 12)
-    return f"Verdicts: {line}." + (f" Look first at {alarms}." if alarms else "")
+    alarms = highest_first["site"][highest_first["verdict"] == "alarm"]
+    advice = tr("Look first at {sites:listed 12}.", sites=alarms) if len(alarms) else ""
+    return f"{verdict_counts(sites['verdict'])} {advice}".strip()
 
 
 def meaning(assessment: Assessment) -> str:
     """What a score can and cannot be taken for."""
     if standards := assessment.columns.standards:
-        return (
-            f"Scores are measured against {standards.source.label}, so they can be compared "
-            "between periods and mines that use it. They are not probabilities."
+        return tr(
+            "Scores are measured against {file}, so they can be compared between periods and mines "
+            "that use it. They are not probabilities.",
+            file=label(standards.source),
         )
-    return (
+    return tr(
         "Scores and bands are relative to these sites. They are not probabilities, and a low band "
         "does not mean that a site is safe. For absolute scores, give risk.standards."
     )
@@ -102,37 +116,54 @@ def certainty(assessment: Assessment) -> str:
     if len(ranked) == 1:
         return ""
     rivals = ranked[(ranked["rank"] > 1) & (ranked["ranked_first"] >= 0.05)]
-    others = " and ".join(
-        f"{rival.site} does in {percent(rival.ranked_first)}"
+    others = tr(" and ").join(
+        tr("{site} does in {share}", site=rival.site, share=percent(rival.ranked_first))
         for rival in rivals.nlargest(2, "ranked_first").itertuples()
     )
-    return (
-        f"With {trial(assessment)}, {ranked['site'].iloc[0]} comes first in "
-        f"{percent(stability.first[0])} of {stability.draws:,} trials"
-    ) + (f"; {others}." if others else ".")
+    return tr(
+        "With {trial}, {site} comes first in {share} of {n:,} trials; {others}."
+        if others
+        else "With {trial}, {site} comes first in {share} of {n:,} trials.",
+        trial=trial(assessment),
+        site=ranked["site"].iloc[0],
+        share=percent(stability.first[0]),
+        n=stability.draws,
+        others=others,
+    )
 
 
 def trial(assessment: Assessment) -> str:
-    weights = f"every weight moved at random by up to {assessment.stability.spread:.0%}"
-    if not assessment.scorer.standards and _gap_count(assessment):
-        return f"{weights} and every gap given another site's value"
-    return weights
+    return tr(
+        "every weight moved at random by up to {spread:.0%} and every gap given another site's "
+        "value"
+        if not assessment.scorer.standards and _gap_count(assessment)
+        else "every weight moved at random by up to {spread:.0%}",
+        spread=assessment.stability.spread,
+    )
 
 
 def bands(assessment: Assessment) -> str:
     scorer, counts = assessment.scorer, assessment.ranked["band"].value_counts()
-    starts = ["", *(f", from {cut:.3f}" for cut in scorer.cuts_)]
     sizes = [
-        f"{name}{start}: {counted(counts.get(name, 0), 'site')}"
-        for name, start in zip(scorer.grades_, starts, strict=True)
+        tr(
+            "{band:tr}, from {cut:.3f}: {n:count site}"
+            if cut is not None
+            else "{band:tr}: {n:count site}",
+            band=band,
+            cut=cut,
+            n=counts.get(band, 0),
+        )
+        for band, cut in zip(scorer.grades_, [None, *scorer.cuts_], strict=True)
     ]
     if scorer.cuts is not None:
-        origin = "as set in risk.cuts"
+        origin = tr("The cut points are as set in risk.cuts.")
     elif scorer.standards:
-        origin = "equal steps; set your mine's own with risk.cuts"
+        origin = tr("The cut points are equal steps; set your mine's own with risk.cuts.")
+    elif len(sizes) == 3:
+        origin = tr("The cut points are the quartiles of these scores.")
     else:
-        origin = f"the {'quartiles' if len(sizes) == 3 else 'quantiles'} of these scores"
-    return f"Bands: {'; '.join(reversed(sizes))}. The cut points are {origin}."
+        origin = tr("The cut points give each band an equal share of these scores.")
+    return tr("Bands: {sizes}. {origin}", sizes="; ".join(reversed(sizes)), origin=origin)
 
 
 def judgements(assessment: Assessment) -> list[str]:
@@ -142,11 +173,18 @@ def judgements(assessment: Assessment) -> list[str]:
     lines = []
     for expert in assessment.panel.experts:
         says = "; ".join(each.strongest_judgement() for each in expert.judged.matrices.values())
-        whole = " of the whole hierarchy" if expert.judged.groups else ""
         if says:
             lines.append(
-                f"{expert.source.label} says that {says} (consistency ratio{whole} "
-                f"{expert.judged.consistency_ratio:.3f}, limit {CONSISTENCY_LIMIT})."
+                tr(
+                    "{file} says that {says} (consistency ratio of the whole hierarchy "
+                    "{ratio:.3f}, limit {limit})."
+                    if expert.judged.groups
+                    else "{file} says that {says} (consistency ratio {ratio:.3f}, limit {limit}).",
+                    file=label(expert.source),
+                    says=says,
+                    ratio=expert.judged.consistency_ratio,
+                    limit=CONSISTENCY_LIMIT,
+                )
             )
     return lines
 
@@ -155,31 +193,47 @@ def unweighted(assessment: Assessment) -> str:
     standards = assessment.columns.standards
     if assessment.panel or (standards and any(row.weight for row in standards.rows.values())):
         return ""
-    return "No judgements were given, so the weights do not reflect which indicators matter most."
+    return tr(
+        "No judgements were given, so the weights do not reflect which indicators matter most."
+    )
 
 
 def disagreement(assessment: Assessment) -> str:
     """Where the experts differ most, and what their differences do to the ranks."""
     if not assessment.panel or not (conflict := assessment.panel.widest_conflict()):
         return ""
-    one, other = (assessment.panel.experts[place].source.label for place in conflict.experts)
+    one, other = (label(assessment.panel.experts[place].source) for place in conflict.experts)
     most, least = map(as_fraction, conflict.judgements)
     ranked, ranks = assessment.ranked, assessment.expert_ranks
     moves = ranks.max(axis="columns") - ranks.min(axis="columns")
     if moves.any():
         own = ranks.loc[row := moves.idxmax()]
-        effect = (
-            f"{np.count_nonzero(moves):,} of {len(ranked):,} sites change rank with the expert, "
-            f"and {ranked['site'][row]} most: from {own.min()} to {own.max()}."
+        effect = tr(
+            "{n:,} of {total:,} sites change rank with the expert, and {site} most: from {highest} "
+            "to {lowest}.",
+            n=np.count_nonzero(moves),
+            total=len(ranked),
+            site=ranked["site"][row],
+            highest=own.min(),
+            lowest=own.max(),
         )
         if len(firsts := ranked["site"][ranks.idxmin()].unique()) > 1:
-            effect += f" They put different sites first: {listed(firsts)}."
+            effect += " " + tr("They put different sites first: {sites:listed}.", sites=firsts)
     else:
-        effect = "Each expert's weights give the same ranks."
-    verb = "disagree" if experts_opposed(assessment) else "differ a little"
-    return (
-        f"The experts {verb}, most on {conflict.first} against {conflict.second}: {most} in {one}, "
-        f"and {least} in {other}. {effect}"
+        effect = tr("Each expert's weights give the same ranks.")
+    return tr(
+        "{finding}, most on {first} against {second}: {most} in {one}, and {least} in {other}. "
+        "{effect}",
+        finding=tr(
+            "The experts disagree" if experts_opposed(assessment) else "The experts differ a little"
+        ),
+        first=conflict.first,
+        second=conflict.second,
+        most=most,
+        one=one,
+        least=least,
+        other=other,
+        effect=effect,
     )
 
 
@@ -193,26 +247,38 @@ def doubtful_gaps(assessment: Assessment) -> str:
     if not (count := _gap_count(assessment)):
         return ""
     if scorer.standards:
-        holed = listed(ranked["site"][ranked["imputed"] != ""])
-        return f"Counted {counted(count, 'gap')} as the worst value. Measure again at {holed}."
+        return tr(
+            "Counted {n:count gap} as the worst value. Measure again at {sites:listed}.",
+            n=count,
+            sites=ranked["site"][ranked["imputed"] != ""],
+        )
     raised = ranked[scorer.level(ranked["if_gaps_worst"]) > scorer.level(ranked["closeness"])]
-    filled = f"Filled {counted(count, 'gap')} with estimates."
-    if raised.empty:
-        return f"{filled} The worst values seen would move no site into a higher band."
-    return (
-        f"{filled} The band is raised at {listed(raised['site'])}, to allow for the worst values "
-        "seen: measure the missing values there first."
+    return tr(
+        "Filled {n:count gap} with estimates. The worst values seen would move no site into a "
+        "higher band."
+        if raised.empty
+        else "Filled {n:count gap} with estimates. The band is raised at {sites:listed}, to allow "
+        "for the worst values seen: measure the missing values there first.",
+        n=count,
+        sites=raised["site"],
     )
 
 
 def only_first(total: int, most: int, file: str = "ranking.csv") -> str:
-    return f"The first {most} of {total:,} sites; {file} has them all." if total > most else ""
+    if total <= most:
+        return ""
+    return tr(
+        "The first {most} of {total:,} sites; {file} has them all.",
+        most=most,
+        total=total,
+        file=file,
+    )
 
 
 def value_text(value: object) -> str:
     if isinstance(value, str):
         return value
-    return "not measured" if pd.isna(value) is True else f"{value:.6g}"
+    return tr("not measured") if pd.isna(value) is True else f"{value:.6g}"
 
 
 def span(first: object, last: object) -> str:
@@ -221,7 +287,7 @@ def span(first: object, last: object) -> str:
 
 def percent(share: float) -> str:
     """Never rounded up to certainty."""
-    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return tr("over 99%") if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _gap_count(assessment: Assessment) -> int:

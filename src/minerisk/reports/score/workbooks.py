@@ -7,6 +7,7 @@ from pathlib import Path
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
+from minerisk.language import tr, translatable
 from minerisk.risk.standards import HEADERS
 from minerisk.tables.writing import new_workbook
 
@@ -19,19 +20,27 @@ _FILL_IN = {**_CELL, "bg_color": "#fff8dc"}
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False}
 
 _HINTS = {
-    "group": "Optional. Indicators of one group are judged against each other.",
-    "safest": "The value, or the word, at which this indicator adds no risk.",
-    "worst": "The value, or the word, at which its risk is greatest.",
-    "safest_above": "Only for a risk that peaks in the middle: the value above the worst at which "
-    "it is safe again.",
-    "between": "Only for words: those between the safest and the worst, in order, with commas.",
-    "unit": "Optional. The unit of safest and worst, which must be that of your table.",
-    "weight": "Optional. A fixed weight, such as 0.25 or 1/4.",
+    "group": translatable("Optional. Indicators of one group are judged against each other."),
+    "safest": translatable("The value, or the word, at which this indicator adds no risk."),
+    "worst": translatable("The value, or the word, at which its risk is greatest."),
+    "safest_above": translatable(
+        "Only for a risk that peaks in the middle: the value above the worst at which "
+        "it is safe again."
+    ),
+    "between": translatable(
+        "Only for words: those between the safest and the worst, in order, with commas."
+    ),
+    "unit": translatable(
+        "Optional. The unit of safest and worst, which must be that of your table."
+    ),
+    "weight": translatable("Optional. A fixed weight, such as 0.25 or 1/4."),
 }
 _INSTRUCTIONS = (
-    "In each yellow cell, choose how many times as much the ROW matters as the COLUMN.",
-    "1: equally. 3: a little more. 5: clearly more. 7: much more. 9: extremely more.",
-    "If the column matters more, choose a fraction: 1/3, 1/5, 1/7 or 1/9.",
+    translatable(
+        "In each yellow cell, choose how many times as much the ROW matters as the COLUMN."
+    ),
+    translatable("1: equally. 3: a little more. 5: clearly more. 7: much more. 9: extremely more."),
+    translatable("If the column matters more, choose a fraction: 1/3, 1/5, 1/7 or 1/9."),
 )
 _CHOICES = (*map(str, range(9, 0, -1)), *(f"1/{number}" for number in range(2, 10)))
 _CHOICE_SHEET = "choices"
@@ -50,7 +59,7 @@ def write_standards(path: Path, notes: Mapping[str, str]) -> None:
             sheet.write_column(1, column, texts or [""] * len(notes), style)
             sheet.set_column(column, column, 36 if texts else 14)
             if header in _HINTS:
-                hint = {"validate": "any", "input_message": _HINTS[header]}
+                hint = {"validate": "any", "input_message": tr(_HINTS[header])}
                 sheet.data_validation(1, column, len(notes), column, hint)
         sheet.freeze_panes(1, 1)
         sheet.set_landscape()
@@ -74,7 +83,7 @@ def _write_matrix(book: Workbook, sheet: Worksheet, criteria: Sequence[str]) -> 
     centred = {"align": "center", "valign": "vcenter"}
     label, cell, fill_in = (book.add_format(style | centred) for style in (_LABEL, _CELL, _FILL_IN))
     top, count = len(_INSTRUCTIONS) + 1, len(criteria)
-    sheet.write_column(0, 0, _INSTRUCTIONS)
+    sheet.write_column(0, 0, map(tr, _INSTRUCTIONS))
     sheet.write_row(top, 0, ["", *criteria], label)
     for place, name in enumerate(criteria, 1):
         sheet.write_string(top + place, 0, name, label)
@@ -85,7 +94,7 @@ def _write_matrix(book: Workbook, sheet: Worksheet, criteria: Sequence[str]) -> 
                 "validate": "list",
                 "source": f"={_CHOICE_SHEET}!$A$1:$A${len(_CHOICES)}",
                 "error_type": "warning",
-                "error_message": "Choose from 9 to 1, or from 1/2 to 1/9.",
+                "error_message": tr("Choose from 9 to 1, or from 1/2 to 1/9."),
             }
             sheet.data_validation(top + place, place + 1, top + place, count, choice)
     sheet.set_column(0, count, 24)
