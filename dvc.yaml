@@ -1,48 +1,55 @@
 # Reproduces both papers into results/. docs/papers.md sets the results beside their claims.
 stages:
   imputers:
-    cmd: minerisk imputers output=results/imputers
+    cmd: minerisk imputers seed=${seed} output=results/imputers
     deps: &everything
       - conf
       - data
       - src/minerisk
-    metrics:
+    outs:
       - results/imputers/metrics.json: &small {cache: false}
 
   as_printed:
     desc: Paper 1's method on its table as printed. The final fit's ranking is Table 2.
-    cmd: minerisk train experiment=outburst_paper data=outburst_filled output=results/as_printed
+    cmd: minerisk train experiment=outburst_paper data=outburst_filled eval.repeats=${splits} seed=${seed} output=results/as_printed
     deps: *everything
     outs:
       - results/as_printed/metrics.json: *small
 
   groups:
-    cmd: minerisk train -m experiment=outburst_paper features=group1,group2,group3,group4 output=results/groups
+    cmd: minerisk train -m experiment=outburst_paper features=group1,group2,group3,group4 eval.repeats=${splits} seed=${seed} output=results/groups
     deps: *everything
     outs:
       - results/groups/comparison.json: *small
 
   optimisers:
-    cmd: minerisk train -m experiment=outburst_paper optimizer=issa,ssa,ga,pso,random output=results/optimisers
+    cmd: minerisk train -m experiment=outburst_paper optimizer=issa,ssa,ga,pso,random eval.repeats=${splits} seed=${seed} output=results/optimisers
     deps: *everything
     outs:
       - results/optimisers/comparison.json: *small
 
+  ablation:
+    desc: ISSA with each of its improvements switched off in turn.
+    cmd: minerisk train experiment=issa_ablation eval.repeats=${splits} seed=${seed} output=results/ablation
+    deps: *everything
+    outs:
+      - results/ablation/comparison.json: *small
+
   auto:
-    cmd: minerisk train metric=accuracy output=results/auto
+    cmd: minerisk train metric=accuracy eval.repeats=${splits} seed=${seed} output=results/auto
     deps: *everything
     outs:
       - results/auto/metrics.json: *small
 
   ranking:
-    cmd: minerisk score output=results/ranking
+    cmd: minerisk score seed=${seed} output=results/ranking
     deps: *everything
     outs:
       - results/ranking/weights.csv: *small
       - results/ranking/ranking.csv: *small
 
   networks:
-    cmd: minerisk train -m experiment=combustion_paper model=lstm,bp,rbf output=results/networks
+    cmd: minerisk train -m experiment=combustion_paper model=lstm,bp,rbf seed=${seed} output=results/networks
     deps: *everything
     outs:
       - results/networks/comparison.json: *small
@@ -54,6 +61,7 @@ stages:
       - results/as_printed/metrics.json
       - results/groups/comparison.json
       - results/optimisers/comparison.json
+      - results/ablation/comparison.json
       - results/auto/metrics.json
       - results/ranking/weights.csv
       - results/ranking/ranking.csv
@@ -62,6 +70,22 @@ stages:
       - results/tables: *small
     metrics:
       - results/metrics.json: *small
+
+  figures:
+    foreach:
+      imputers: metrics.json
+      as_printed: metrics.json
+      groups: comparison.json
+      optimisers: comparison.json
+      ablation: comparison.json
+      ranking: ranking.csv
+      networks: comparison.json
+    do:
+      desc: The figures as PNG and PDF, and the tables as LaTeX and xlsx.
+      cmd: minerisk export results/${key} -o results/figures/${key}
+      deps:
+        - results/${key}/${item}
+        - src/minerisk
 
 plots:
   - Grey relational grades:

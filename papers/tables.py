@@ -50,6 +50,10 @@ def split_accuracy(folder: Path) -> pd.DataFrame:
 
 def main() -> None:
     groups, optimisers, networks = sweep("groups"), sweep("optimisers"), sweep("networks")
+    ablation = {
+        folder.name.replace("optimizer.sampler.", ""): folder
+        for folder in sweep("ablation").values()
+    }
     rivals = optimisers | {"auto": RESULTS / "auto"}
     compare([metrics(folder)["run_id"] for folder in rivals.values()], output=RESULTS / "rivals")
 
@@ -61,6 +65,9 @@ def main() -> None:
         "optimisers": scores(
             rivals | {"issa_as_printed": RESULTS / "as_printed"},
             ["accuracy", "accuracy_low", "accuracy_high", "inner_cv_fitness"],
+        ),
+        "ablation": scores(
+            ablation, ["accuracy", "accuracy_low", "accuracy_high", "inner_cv_fitness"]
         ),
         "networks": scores(networks, TABLE_3),
     }

@@ -31,6 +31,8 @@ COMMANDS = {
     "predict_xlsx": "predict faces.csv --model RUN -o {}/result.xlsx",
     "score": "score imputer=mean output={}",
     "imputers": f"{IMPUTERS} output={{}}",
+    "records": "records -o {}/records.csv",
+    "export": "export compare -o {}",
     "template": "template faces.csv -o {}",
 }
 
