@@ -1,8 +1,9 @@
 """The short table that ends a training run."""
 
 from minerisk.cli.terminal import format_table
+from minerisk.language import tr
 from minerisk.prose import counted
-from minerisk.reports.run.conclusion import honest_score
+from minerisk.reports.run.cautions import honest_score
 from minerisk.reports.run.summary import score_table
 from minerisk.workflows.train import Trained
 
@@ -17,7 +18,10 @@ def summary(trained: Trained) -> str:
         [
             f"{data.name}: {len(data.y):,} rows, {counted(len(evaluation.searches), 'split')}",
             format_table(*score_table(evaluation)),
-            *(f"Note: {notice}" for notice in (*honest_score(evaluation), *evaluation.notices)),
+            *(
+                tr("Note: {notice}", notice=notice)
+                for notice in (*honest_score(evaluation), *evaluation.notices)
+            ),
             f"Report: {trained.folder / 'report.html'}",
             f"Run:    {trained.run_id}",
             *([f"UI:     {trained.link}"] if trained.link else []),

@@ -230,6 +230,3 @@ def write_text(sheet: Any, row: int, place: int, text: str, *style: Any) -> None
         sheet.write_rich_string(row, place, text[0], text[1], text[2:32_767], *style)
     else:
         sheet.write_string(row, place, text, *style)
-
-
-_write_text = write_text
