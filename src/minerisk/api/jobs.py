@@ -8,6 +8,7 @@ from minerisk.config.compose import Config
 from minerisk.config.schema import TrainConfig
 from minerisk.errors import InputError
 from minerisk.estimators import is_setting_error
+from minerisk.evaluation.external import ExternalScores, load_test_rows
 from minerisk.evaluation.nested import Progress, evaluate
 from minerisk.evaluation.protocol import Protocol
 from minerisk.evaluation.record import Evaluation
@@ -30,6 +31,8 @@ class Job:
     cores: int
     config: Config = field(default_factory=dict)
     """Empty for a job that was made in Python."""
+    test_rows: Dataset | None = None
+    """Those of `eval.test_path`."""
 
     @classmethod
     def of(
@@ -56,12 +59,18 @@ class Job:
 
     def evaluate(self, progress: Progress | None = None) -> Evaluation:
         try:
-            return evaluate(self.recipe, self.splitter, jobs=self.cores, progress=progress)
+            found = evaluate(self.recipe, self.splitter, jobs=self.cores, progress=progress)
         except ValueError as error:
             # The other steps' settings were tried when the recipe was built.
             if is_setting_error(error):
                 raise InputError(f"model: {error}") from None
             raise
+        # The gate replays a job on other tables, which the test file was not read for.
+        if self.test_rows is None or self.test_rows.schema != self.data.schema:
+            return found
+        external = ExternalScores.of(found.final.model, self.test_rows)
+        notices = (external.summary(self.recipe.metric), *self.test_rows.notices, *found.notices)
+        return replace(found, external=external, notices=notices)
 
 
 def prepare(config: Config) -> Job:
@@ -79,6 +88,8 @@ def prepare(config: Config) -> Job:
             f"miss_cost applies to classes, and '{data.schema.target}' is a number. Remove it."
         )
     job = Job.of(estimator, data, keys.eval, keys.jobs, keys.choices["model"])
+    if keys.eval.test_path:
+        job = replace(job, test_rows=load_test_rows(keys.eval.test_path, keys.data, job.data))
     settled = {"metric": job.recipe.metric, "data": config["data"] | {"path": data.source.path}}
     return replace(job, config=config | settled)
 

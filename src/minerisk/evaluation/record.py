@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.arrays import Floats
+from minerisk.evaluation.external import ExternalScores
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import Estimate
 from minerisk.models.threshold import ThresholdRule
@@ -64,6 +65,8 @@ class Evaluation:
     """The best one-indicator rule on all rows."""
     seconds: float
     notices: tuple[str, ...]
+    external: ExternalScores | None = None
+    """The final model on the file of `eval.test_path`."""
 
     @property
     def evaluations(self) -> int:

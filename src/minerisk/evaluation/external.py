@@ -1,0 +1,77 @@
+"""A researcher's fixed test file, on which the final model is scored once."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from minerisk.arrays import Bools
+from minerisk.errors import InputError
+from minerisk.evaluation.held_out import HeldOut
+from minerisk.evaluation.intervals import Estimate, estimates
+from minerisk.evaluation.metrics import describe
+from minerisk.evaluation.one_split import predict_rows
+from minerisk.notices import Notice
+from minerisk.recipes.model import HazardModel
+from minerisk.tables import Dataset, DataSpec, load_table, required_columns
+from minerisk.tables.checks import find_twins
+from minerisk.tables.labelled import labelled_dataset
+from minerisk.tables.leaks.column import Column
+from minerisk.tables.leaks.copies import near_copies
+
+
+@dataclass(frozen=True)
+class ExternalScores:
+    data: Dataset
+    held_out: HeldOut
+    estimates: dict[str, Estimate]
+
+    @classmethod
+    def of(cls, model: HazardModel, data: Dataset) -> Self:
+        held = predict_rows(model, data, np.arange(len(data.y)), 0)
+        return cls(data, held, estimates(held))
+
+    def summary(self, metric: str) -> Notice:
+        facts = {"rows": len(self.data.y), "path": self.data.source.path}
+        facts["metric"] = describe(metric).label
+        if (found := self.estimates.get(metric)) is None:
+            return Notice("external.no_score", **facts)
+        return Notice("external.score", **facts, **vars(found))
+
+
+def load_test_rows(path: str, spec: DataSpec, training: Dataset) -> Dataset:
+    """The file's labelled rows, less those that the model has learned from."""
+    schema = training.schema
+    # It is read as the training file is, but may lay its table out in another place.
+    own = replace(spec, path=path, sheet=None, columns=required_columns(schema), ignore=())
+    own = replace(own, header_row=spec.header_row if spec.header_row == "none" else None)
+    data = labelled_dataset(schema, load_table(own, keep_codes=True))
+    learned = _copies_of(training, data)
+    if (~learned).sum() < 2:
+        raise InputError(
+            f"eval.test_path: {path} has no two labelled rows that are not in the training table."
+        )
+    data = replace(data.take(np.flatnonzero(~learned)), notices=())
+    if learned.any():
+        return data.noting(Notice("external.copies", rows=int(learned.sum()), path=path))
+    return data
+
+
+def _copies_of(training: Dataset, test: Dataset) -> Bools:
+    """In a log, rows resemble each other without being copies, so they are known by their time."""
+    n_training, schema = len(training.y), training.schema
+    both = np.vstack([training.newest, test.newest])
+    if schema.time not in (None, "row") and training.times is not None and test.times is not None:
+        both = np.column_stack([both, np.concatenate([training.times, test.times])])
+    copies = np.zeros(len(both), bool)
+    if (twins := find_twins(both)) is not None:
+        copies = np.isin(twins, twins[:n_training])
+    if schema.time is None:
+        measured = [
+            Column(name, values)
+            for name, values in zip(schema.columns, both.T, strict=True)
+            if name not in schema.categories
+        ]
+        pairs = near_copies(measured, len(both))
+        copies[pairs[pairs.min(axis=1) < n_training].ravel()] = True
+    return copies[n_training:]
