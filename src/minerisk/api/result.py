@@ -109,7 +109,11 @@ class Result:
     def _conclusion(self) -> tuple[str, list[str]]:
         evaluation = self.evaluation
         found = conclusion(evaluation, Losses(evaluation.held_out, evaluation.recipe.metric))
-        return found.headline, list(found.cautions)
+        return f"{found.headline} {found.details[0]}", [
+            *found.cautions,
+            *found.more_cautions,
+            *found.notes,
+        ]
 
     def _table(self) -> pd.DataFrame:
         header, rows = score_table(self.evaluation)
