@@ -64,6 +64,36 @@ def test_a_cell_without_a_plain_meaning_is_named(name, cells):
         typed(*cells, name=name)
 
 
+@pytest.mark.parametrize(
+    ("name", "cells", "named"),
+    [
+        ("C2H2", ["未检出", "微量", "未检出"], "微量"),
+        ("C2H2", ["未检出", "未检出", "检出"], "检出"),
+        ("C2H4", ["无", "微量", "无"], "微量"),
+        ("reading", ["0", "超限", "超限", "超限"], "超限"),
+        ("标高", ["-500", "-480", "-450-520"], "-450-520"),
+    ],
+)
+def test_words_among_readings_are_named_however_many_they_are(name, cells, named):
+    with pytest.raises(InputError, match=f"'{named}'"):
+        typed(*cells, name=name)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "values"),
+    [
+        ("C2H4", ["无", "12", "无"], [0, 12, 0]),
+        ("厚度", ["1.5-3.5", "2-3", "3-4"], [2.5, 2.5, 3.5]),
+        ("厚度(m)", ["2-3", "3-4"], [2.5, 3.5]),
+        ("瓦斯浓度(T1)", ["0.3%", "0.4%"], [0.3, 0.4]),
+        ("CO状态", ["超限", "超限", "正常"], ["超限", "超限", "正常"]),
+        ("CO超限", ["无", "无", "有"], ["无", "无", "有"]),
+    ],
+)
+def test_a_columns_name_and_other_cells_say_whether_it_is_measured(name, cells, values):
+    assert typed(*cells, name=name).frame[name].tolist() == values
+
+
 def test_nd_is_not_detected_for_a_gas():
     assert typed("0.4", "ND", "n.d.", name="C2H4 (ppm)").frame.iloc[:, 0].tolist() == [0.4, 0, 0]
 

@@ -78,5 +78,46 @@ def test_every_row_under_a_known_heading_is_data(saved, title):
     assert table.cells["Indicator"].tolist() == ["破坏类型", "K1", "S"]
 
 
+SITES = "乙面,3,22,2.5\n丙面,5,24,2.1\n丁面,4,23,2.2\n"
+NAMES = "工作面,CO,温度,厚度\n"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "甲面,超限,未测,未测",
+        "甲面,超限,爆表,微量",
+        "甲面,着火封闭,,",
+        "甲面：回风隅角,超限,,",
+        "甲面：回风隅角,,,",
+        "3201 return air corner,,,",
+    ],
+)
+def test_a_site_without_a_number_is_data_in_the_first_row_and_the_last(saved, row):
+    for text in (f"{NAMES}{row}\n{SITES}", f"{NAMES}{SITES}{row}\n"):
+        cells = read_table(saved(text), used=()).cells
+        assert list(cells) == NAMES.strip().split(",")
+        assert len(cells) == 4 and row.split(",")[0] in cells["工作面"].tolist()
+
+
+@pytest.mark.parametrize(
+    "label", ["合  计", "二采区小计", "平均", "月平均", "最高值", "North total"]
+)
+def test_a_subtotal_is_left_out_and_quoted_wherever_it_stands(saved, label):
+    row = f"{label},12,69,—\n"
+    table = read_table(saved(NAMES + SITES + row + SITES + row))
+    assert len(table.frame) == 6
+    assert (
+        table.notices[0].facts["rows"] == [5, 9] and label[-1] in table.notices[0].facts["texts"][0]
+    )
+
+
+@pytest.mark.parametrize(
+    "foot", ["制表人：张三,,审核：李四,\n2025年3月1日,,,\n", "\nMeasured by the day shift,,,\n"]
+)
+def test_signatures_and_notes_at_the_foot_are_left_out(saved, foot):
+    assert len(read_table(saved(NAMES + SITES + foot)).frame) == 3
+
+
 def test_a_header_with_a_tag_is_no_web_page(saved):
     assert list(read_table(saved("<b>x</b>,y\n1,2\n3,4\n")).frame) == ["<b>x</b>", "y"]

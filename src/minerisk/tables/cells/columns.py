@@ -23,6 +23,7 @@ from minerisk.tables.names import option
 
 _REMEDIES = {
     CENSORED: "Write a reading past the instrument's scale as a bound, such as >10 or <0.01.",
+    "^(检出|有|(?i:detected))$": "If the column holds words, list them in data.orders.",
     NOT_CALCULATED: "Open the workbook and save it, so that its formulas have values.",
     r"^[-+]?\d+([.,]\d+)? ?[^\d., ]": "Give the column one unit, and move remarks to another.",
 }

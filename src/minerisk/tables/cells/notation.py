@@ -29,13 +29,21 @@ MEASUREMENT = (
     rf" ?({UNITS}|[-)])?(以上|以下|左右)?$|^{NOT_CALCULATED}$"
 )
 """A number, or an attempt at one such as `7..81`. Not `3-1`, which may be a seam's name."""
+OFF_SCALE = (
+    r"(?i)^(超[限标]|超量程|爆表|[微痕]量|over ?(range|limit)?|off[- ]scale|trace|o\.?l\.?)$"
+)
+"""A word that stands in place of a reading."""
 CENSORED = rf"(?i){BELOW}|{ABOVE}|超|爆表|[微痕]量|^(over|off|exceed|trace|o\.?l\b|n\.?d\b)"
 """A cell that says "much" or "little", which a gap would not."""
 
 NOT_DETECTED = (
     r"(?i)^(未检出|未检测[到出]|低于检[出测]限|not detected|undetected|bdl|< ?(lod|m?dl))$"
 )
-_GAS = r"(?<![a-z])(co2?|c\d?h\d+|h2s?|so2|no[2x]|ppm)(?![a-z])|conc|浓度|[烷烯炔]|氧化|硫化"
+_GAS = (
+    r"(?<![a-z])(co2?|c\d?h\d+|h2s?|so2|no[2x]|ppm)(?![a-z])|conc(\b|entr)|浓度|[烷烯炔]|氧化|硫化"
+)
+_SYMBOL = r"(?!(?:[mst米吨天度]|m[23])$)(?:[^\W\d²³]\d*|\d+[#号]?)"
+"""What stands in brackets and is no unit: a quantity's symbol or a sensor's name, as H or T1."""
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 _SYMBOLS = {
     "米": "m",
@@ -53,9 +61,13 @@ def is_measurement(text: str) -> bool:
     return re.match(MEASUREMENT, text.translate(TO_ASCII).strip()) is not None
 
 
+def is_gas(column: str) -> bool:
+    return re.search(_GAS, column.lower()) is not None
+
+
 def not_detected(column: str) -> str:
-    """The pattern of such cells. ND is one only for a gas: elsewhere it may mean "no data"."""
-    return NOT_DETECTED + (r"|^n\.?d\.?$" if re.search(_GAS, column.lower()) else "")
+    """The pattern of such cells. ND and 无 count only for a gas: elsewhere they may be gaps."""
+    return NOT_DETECTED + (r"|^(n\.?d\.?|无)$" if is_gas(column) else "")
 
 
 def roman_value(numeral: str) -> int | None:
@@ -72,7 +84,4 @@ def stated_unit(column: str) -> str | None:
     """The unit that ends a column's name, as in `depth (m)`, `depth_m` or `埋深/m`."""
     found = re.search(rf"(?i)[(\[](.+)[)\]]$|[/_ ,]({UNITS})$", column.translate(TO_ASCII))
     unit = (found[1] or found[2]) if found else None
-    # Any other lone letter is more often the quantity's symbol, as in `depth (H)`.
-    return (
-        None if unit and len(unit) == 1 and unit.isalpha() and unit not in "mst米吨天度" else unit
-    )
+    return None if unit is None or re.fullmatch(_SYMBOL, unit) else unit

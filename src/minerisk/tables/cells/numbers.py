@@ -84,10 +84,13 @@ def _read_spelled(cells: pa.Array, decimal: str | None, name: str) -> Readings:
     united, foreign, unit = _check_units(parts, values, bare, name)
     bad = ~gaps & (foreign | ~np.isfinite(values) | (roman & (united | (values > 12))))
 
-    attempts = bare | matches(pc.if_else(bare, None, texts), notation.MEASUREMENT)
-    words = ~(gaps | absent | attempts)
-    # Many different numbers are measurements even when most cells hold the same word.
-    measured = counts[attempts].sum() >= counts[words].sum() or attempts.sum() >= 4 * words.sum()
+    others = pc.if_else(bare | gaps, None, texts)
+    attempts = bare | matches(others, notation.MEASUREMENT)
+    # 3-4 may be a seam's name, but not beside 1.2-3.5 or under a unit.
+    ranges = ~bad & ~roman & matches(parts["joint"], ".")
+    if notation.stated_unit(name) or (ranges & matches(others, "[.,]")).any():
+        attempts |= ranges
+    measured = _are_measurements(others, counts, attempts, absent, notation.is_gas(name))
     bounded = matches(parts["joint"], "^$") & (lowest < highest)
     kinds = {
         "not_detected": absent,
@@ -111,6 +114,19 @@ def _read_spelled(cells: pa.Array, decimal: str | None, name: str) -> Readings:
         grouped=grouped,
         ambiguous=int(np.argmax(unsure[codes])) if unsure.any() else None,
     )
+
+
+def _are_measurements(
+    texts: pa.Array, counts: Ints, attempts: Bools, absent: Bools, is_gas: bool
+) -> bool:
+    """Words such as 超限 are readings beside a number or a "not detected", and else are labels."""
+    words = flags(texts.is_valid()) & ~attempts & ~absent
+    if attempts.any() or absent.any():
+        words &= ~matches(texts, notation.OFF_SCALE)
+    if is_gas and (attempts.any() or matches(texts, notation.NOT_DETECTED).any()):
+        return True
+    # Many different numbers are measurements even when most cells hold the same word.
+    return bool(counts[attempts].sum() >= counts[words].sum() or attempts.sum() >= 4 * words.sum())
 
 
 def _read_digits(
@@ -159,9 +175,9 @@ def _ends(first: Floats, second: Floats, parts: dict[str, pa.Array]) -> tuple[Fl
     lowest[below] = np.where(first[below] > 0, 0, -np.inf)
     highest[above] = np.inf
     values = np.where(joined | (below & (first > 0)), (lowest + highest) / 2, first)
-    # 3-1 is a name, and 10-3 a power of ten that lost its format.
-    falling = matches(parts["joint"], "[-–—]") & ~(first < second)
-    values[falling | (below & above) | (joined & (below | above))] = np.nan
+    # 3-1 is a name, 10-3 a power of ten that lost its format, and -450-520 may end at -520.
+    unclear = matches(parts["joint"], "[-–—]") & ((first >= second) | ((first < 0) & (second > 0)))
+    values[unclear | (below & above) | (joined & (below | above))] = np.nan
     return values, lowest, highest
 
 

@@ -7,19 +7,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Floats
-from minerisk.tables.cells.notation import is_measurement
+from minerisk.tables.cells.dates import DATE
+from minerisk.tables.cells.notation import NOT_DETECTED, OFF_SCALE, is_measurement
 from minerisk.tables.cells.numbers import read_numbers
-from minerisk.tables.cells.text import cell_text, flags
+from minerisk.tables.cells.text import cell_text, flags, is_gap, matches
+from minerisk.tables.identifiers import is_id_name
 from minerisk.tables.names import label_key, tidy
 
-_SUBTOTALS = ("小计", "合计", "总计", "Subtotal", "Total", "TOTAL", "total")
-_SUMMARY = re.compile(
-    r"((grand|sub)?totals?|sum|mean|average|avg|median|max(imum)?|min(imum)?|count"
-    r"|std(ev)?|s\.?d|standarddeviation|[合总小]计|平均值?|均值|最[大小]值|标准差):?"
+_SUBTOTAL = re.compile(r".*([小合总共累]计|平均值?|均值|最[大小高低]值|标准差|totals?):?")
+_STATISTIC = re.compile(
+    r"(sum|mean|average|avg|median|max(imum)?|min(imum)?|count|std(ev)?|s\.?d|standarddeviation):?"
 )
+"""These may also be labels, so they count only at the foot."""
 _NOTE = re.compile(
-    r"^(```|\*|#\s|notes?\b|source\b|备?注|说明)|\D[:：]|(\S+\s+){3}|[，。]", re.IGNORECASE
+    r"(?i)^(```|\*|#\s|(notes?|sources?|remarks?|(prepared|checked|exported|generated)( by)?)\b"
+    r"|备?注|说明|制表|填[表报]|审核|(数据|资料)来源|(单位|日期)[:：])|。"
 )
+_PROSE = re.compile(r"\D[:：]|(\S+\s+){3}|，")
 _MOST_STATISTICS = 8
 _SHORT_TABLE = 1000
 
@@ -27,7 +31,7 @@ _SHORT_TABLE = 1000
 def extra_rows(columns: list[pa.Array], names: list[str], filled: Bools) -> Bools:
     """Which of the `filled` rows are not data."""
     extra = _repeats_and_totals(columns, names, filled)
-    extra |= _foot(columns, filled & ~extra)
+    extra |= _foot(columns, names, filled & ~extra)
     rows = np.flatnonzero(filled & ~extra)
     # The search reads every cell, so a long table gets it only if its foot looks different.
     blank_rows = (np.diff(rows[-_MOST_STATISTICS - 1 :]) > 1).any()
@@ -71,33 +75,59 @@ def _repeats_and_totals(columns: list[pa.Array], names: list[str], keep: Bools) 
     """Rows amid the data that are not data: the header of a further page, or a subtotal."""
     extra = np.zeros(len(keep), bool)
     first = next(place for place, name in enumerate(names) if name)
-    if pa.types.is_string(columns[first].type):
-        suspects = flags(pc.is_in(columns[first], pa.array([names[first], *_SUBTOTALS])))
+    is_short = len(keep) <= _SHORT_TABLE
+    # In a table kept by hand, the label may stand beside an empty row number.
+    for cells, name in zip(
+        columns[first:], names[first : first + (2 if is_short else 1)], strict=False
+    ):
+        if not pa.types.is_string(cells.type):
+            continue
+        suspects = flags(pc.equal(cells, name)) | flags(pc.ends_with(cells, "otal"))
+        # A pattern is slow on a long column, where only the cells outside ASCII are searched.
+        searched = keep if is_short else flags(pc.invert(pc.string_is_ascii(cells)))
+        unusual = np.flatnonzero(searched)
+        suspects[unusual] |= matches(cells.take(unusual), "(?i)[计均值差]|total")
         # A word that heads a good share of the rows is a label.
-        if suspects.sum() <= min(len(keep) / 3, 5000):
+        if suspects.sum() <= min(len(keep) / 2, 5000):
             for index in np.flatnonzero(suspects).tolist():
                 row = _row(columns, index)
-                extra[index] = row[: len(names)] == names or (
-                    row[first] in _SUBTOTALS
-                    and all(not c or is_measurement(c) for c in row[first + 1 :])
-                )
+                label, *rest = [cell for cell in row if not is_gap(cell)] or [""]
+                is_total = _SUBTOTAL.fullmatch(label_key(label)) and all(map(is_measurement, rest))
+                extra[index] |= row[: len(names)] == names or bool(is_total)
     return extra
 
 
-def _foot(columns: list[pa.Array], keep: Bools) -> Bools:
-    """The summary rows and notes below the data."""
-    foot = np.zeros(len(keep), bool)
-    for index in np.flatnonzero(keep)[:0:-1][:30]:
+def _foot(columns: list[pa.Array], names: list[str], keep: Bools) -> Bools:
+    """The statistics and notes below the data. A row that may be an unmeasured site's is data."""
+    foot, rows = np.zeros(len(keep), bool), np.flatnonzero(keep)
+    seen = []
+    for index, above in zip(rows[:0:-1][:30], rows[-2::-1], strict=False):
         row = _row(columns, index)
-        filled = [cell for cell in row if cell]
-        if not filled:
+        if not (filled := [cell for cell in row if cell]):
             break
-        holder = columns[row.index(filled[0])]
-        summary = _SUMMARY.fullmatch(label_key(filled[0])) and _occurs_once(holder, index)
-        note = _NOTE.search(filled[0]) and 2 * len(filled) <= len(columns)
-        if not (summary or (note and not any(map(is_measurement, filled)))):
+        label, place = filled[0], row.index(filled[0])
+        usual = _row(columns, rows[0])[place]
+        if _STATISTIC.fullmatch(label_key(label)) and _occurs_once(columns[place], index):
+            is_extra = True
+        elif 2 * len(filled) > len(columns) or any(
+            is_measurement(cell) or re.match(OFF_SCALE, cell) or re.match(NOT_DETECTED, cell)
+            for cell in filled
+        ):
             break
-        foot[index] = True
+        elif re.match(DATE, label) and not re.match(DATE, usual):
+            is_extra = True
+        elif _NOTE.search(label) or _PROSE.search(label):
+            # Prose may be a site's name, unless it stands among measurements or under a blank row.
+            among_numbers = is_measurement(usual) and not any(
+                map(is_id_name, names[place : place + 1])
+            )
+            is_extra = bool(_NOTE.search(label)) or among_numbers
+        else:
+            break
+        seen.append(index)
+        foot[index] = is_extra
+        if index - above > 1:
+            foot[seen] = True
     return foot
 
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import mode
 
 from minerisk.errors import InputError
 from minerisk.tables.cells.dates import DATE
-from minerisk.tables.cells.notation import NOT_DETECTED, UNITS, is_measurement
+from minerisk.tables.cells.notation import NOT_DETECTED, OFF_SCALE, UNITS, is_measurement
 from minerisk.tables.cells.text import cell_text, is_gap
 from minerisk.tables.names import name_key, option, tidy
 from minerisk.tables.reading.sheet import TOP_ROWS, Sheet
@@ -55,16 +56,8 @@ def find_header(sheet: Sheet, header_row: int | str | None, heading: str | None)
     numeric = _numeric_columns(kinds[header_row or 0 :])
     start = _first_data_row(kinds, numeric, header_row or 0)
     worded = [i for i in range(start) if _share(kinds[i], numeric, "word") > 0]
-    # A row of words is data, and no row of units, if it has a label that the data below repeat.
-    data = [row for row, own in zip(top[start:], kinds[start:], strict=True) if "number" in own]
-    labels = {
-        (j, cell)
-        for row in data
-        for j, cell in enumerate(row)
-        if j not in numeric and not is_gap(cell)
-    }
-    while worded and worded[-1] - 1 in worded and labels & set(enumerate(top[worded[-1]])):
-        start = worded.pop()
+    start = _first_worded_data(top, kinds, numeric, worded) or start
+    worded = [index for index in worded if index < start]
     if header_row is not None:
         index, names = header_row - 1, top[header_row - 1]
     elif worded:
@@ -145,6 +138,34 @@ def _first_data_row(kinds: list[list[str]], numeric: list[int], start: int) -> i
         if numbers > words and 2 * _filled(row) > usual and not any(naming[index : index + 8]):
             return index
     return len(kinds)
+
+
+def _first_worded_data(
+    top: list[list[str]], kinds: list[list[str]], numeric: list[int], worded: list[int]
+) -> int | None:
+    """A site's row may hold no number, as when a face is sealed, and is still data."""
+    labels = {
+        (column, cell)
+        for row, own in zip(top, kinds, strict=True)
+        for column, cell in enumerate(row)
+        if "number" in own and own[column] == "word" and column not in numeric
+    }
+    for above, index in pairwise(worded):
+        row = top[index]
+        if _share(kinds[above], numeric, "word") <= 0.5 or _is_annotation(row):
+            continue
+        readings = {row[j] for j in numeric if j < len(row) and kinds[index][j] == "word"}
+        own = set(enumerate(row)) - set(enumerate(top[above]))
+        is_named = any(j not in numeric and not is_gap(cell) for j, cell in own)
+        has_units = any(map(_ANNOTATION.fullmatch, readings))
+        is_off_scale = any(re.match(OFF_SCALE, cell) for cell in readings)
+        if (
+            own & labels
+            or is_off_scale
+            or (is_named and not has_units and len(readings) < len(numeric))
+        ):
+            return index
+    return None
 
 
 def _is_annotation(row: list[str]) -> bool:

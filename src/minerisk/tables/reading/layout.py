@@ -1,6 +1,8 @@
 """Cutting the table out of a sheet: its named columns, without empty rows, totals and notes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from textwrap import shorten
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +13,7 @@ from minerisk.errors import InputError
 from minerisk.notices import Notice
 from minerisk.prose import counted
 from minerisk.tables.cells.numbers import read_numbers
-from minerisk.tables.cells.text import flags
+from minerisk.tables.cells.text import cell_text, flags
 from minerisk.tables.dataset import Source
 from minerisk.tables.reading.extra_rows import extra_rows
 from minerisk.tables.reading.header import Header, find_header
@@ -49,15 +51,12 @@ def lay_out(sheet: Sheet, header_row: int | str | None, heading: str | None) -> 
     notices = list(sheet.notices)
     if header.row != 1:
         notices.append(Notice(f"reading.{'header' if header.row else 'no_header'}", row=header.row))
-    left_out = {
-        "units": range(header.row + 1, header.last_row + 1),
-        "extra": numbers[filled & ~keep],
-    }
-    notices += [
-        Notice(f"reading.{kind}_rows", rows=list(map(int, rows)))
-        for kind, rows in left_out.items()
-        if len(rows)
-    ]
+    if under := list(range(header.row + 1, header.last_row + 1)):
+        texts = [_opening(row) for row in sheet.rows(header.last_row)[header.row :]]
+        notices.append(Notice("reading.units_rows", rows=under, texts=texts))
+    if (extra := np.flatnonzero(filled & ~keep)).size:
+        texts = [_opening(cells[index].as_py() for cells in columns) for index in extra[:8]]
+        notices.append(Notice("reading.extra_rows", rows=numbers[extra].tolist(), texts=texts))
     faults = []
     if body.lengths is not None:
         faults += _length_faults(sheet, header, columns, np.where(keep, body.lengths, -1))
@@ -71,6 +70,13 @@ def lay_out(sheet: Sheet, header_row: int | str | None, heading: str | None) -> 
         for name in header.names[place : place + 1]
     }
     return Layout(source, named, numbers[keep], notices, faults + twice, units)
+
+
+def _opening(row: Iterable[object]) -> str:
+    """Enough of a row to know it by."""
+    return shorten(
+        " ".join(cell_text(cell)[:20] for cell in row if cell is not None), 30, placeholder=" ..."
+    )
 
 
 def _is_blank(cells: pa.Array) -> Bools:
