@@ -95,3 +95,13 @@ def test_a_link_is_printed_only_while_it_works_and_has_the_uis_port(trained, cap
     assert "UI:     http://127.0.0.1:5077/#/experiments/" in capsys.readouterr().out
     assert main(["ui", run.id[:8]]) == 0
     assert capsys.readouterr().out == f"{store.get_run(run.id).link}\n"
+
+
+def test_a_test_file_is_scored_and_logged_as_a_second_data_set(trained):
+    store = trained[0]
+    TABLE.assign(gas_content=TABLE["gas_content"] * 1.02)[::2].to_csv("later.csv", index=False)
+    assert main([*TRAIN, "eval.test_path=later.csv", "output=tested"]) == 0
+    found = json.loads(Path("tested/metrics.json").read_bytes())
+    assert found["test_balanced_accuracy_low"] <= found["test_balanced_accuracy"]
+    inputs = store.client.get_run(found["run_id"]).inputs.dataset_inputs
+    assert {given.tags[0].value for given in inputs} == {"training", "test"}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from minerisk.config.compose import Config
 from minerisk.evaluation import training_rows
-from minerisk.evaluation.intervals import estimates
+from minerisk.evaluation.intervals import Estimate, estimates
 from minerisk.evaluation.record import Evaluation
 from minerisk.notices import Notice
 from minerisk.recipes.fitness import loss_as_metric
@@ -56,14 +56,16 @@ def parameters(config: Config, recipe: Recipe) -> dict[str, object]:
 
 def metrics(evaluation: Evaluation) -> dict[str, float]:
     """Held-out means have plain names. Every other score carries a prefix that says what it is."""
-    flat = {
+    flat: dict[str, float] = {
         "n_rows": len(evaluation.data.y),
         "n_splits": len(evaluation.searches),
         "evaluations": evaluation.evaluations,
         "seconds": evaluation.seconds,
     }
-    for key, estimate in evaluation.estimates.items():
-        flat |= {key: estimate.mean, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+    flat |= _with_intervals(evaluation.estimates)
+    if (external := evaluation.external) is not None:
+        flat["test_n_rows"] = len(external.data.y)
+        flat |= _with_intervals(external.estimates, "test_")
     for reference, own in evaluation.references.items():
         flat |= {f"{reference}_{key}": estimate.mean for key, estimate in own.items()}
     if evaluation.honest is not None:
@@ -74,11 +76,19 @@ def metrics(evaluation: Evaluation) -> dict[str, float]:
     return {key: value for key, value in flat.items() if np.isfinite(value)}
 
 
+def _with_intervals(scores: Mapping[str, Estimate], prefix: str = "") -> dict[str, float]:
+    return {
+        f"{prefix}{key}{end}": value
+        for key, score in scores.items()
+        for end, value in (("", score.mean), ("_low", score.low), ("_high", score.high))
+    }
+
+
 def headline(evaluation: Evaluation) -> dict[str, float]:
     """The few metrics to look at first: the tuned one, what to judge it by, and the safety ones."""
     metric, every = evaluation.recipe.metric, metrics(evaluation)
     names = [metric, f"{metric}_low", f"{metric}_high", f"baseline_{metric}"]
-    names += ["missed_hazard_rate", "false_alarm_rate", "coverage"]
+    names += [f"test_{metric}", "missed_hazard_rate", "false_alarm_rate", "coverage"]
     return {name: every[name] for name in names if name in every}
 
 
@@ -111,6 +121,8 @@ def log_results(run: ActiveRun, evaluation: Evaluation) -> None:
     target = pd.Series(dtype="str" if data.schema.levels else float)
     columns = evaluation.final.model.example().assign(**{data.schema.target: target})
     run.log_dataset(data.name, data.source, columns)
+    if external := evaluation.external:
+        run.log_dataset(external.data.name, external.data.source, columns, use="test")
     scores = headline(evaluation)
     listing = ", ".join(f"{name} {value:.3g}" for name, value in scores.items())
     # The UI shows tags at the top of a run's page, and as a column of the runs.

@@ -64,10 +64,10 @@ class RunInfo:
     @classmethod
     def from_mlflow(cls, run: "Run", ui_url: str) -> "RunInfo":
         info, tags = run.info, run.data.tags
-        if run.inputs and run.inputs.dataset_inputs:
+        for given in run.inputs.dataset_inputs if run.inputs else ():
             # Tags can be deleted in the UI, and a run's input cannot.
-            table = run.inputs.dataset_inputs[0].dataset
-            tags = {"data_name": table.name, "data_md5": table.digest} | tags
+            if any(tag.value == "training" for tag in given.tags):
+                tags = {"data_name": given.dataset.name, "data_md5": given.dataset.digest} | tags
         return cls(
             id=info.run_id,
             name=info.run_name,
@@ -121,7 +121,13 @@ class ActiveRun:
         """Logs a curve, such as the best fitness against the number of evaluations."""
         self._log_points((name, value, step) for step, value in zip(steps, values, strict=True))
 
-    def log_dataset(self, name: str, source: "Source", frame: "pd.DataFrame | None" = None) -> None:
+    def log_dataset(
+        self,
+        name: str,
+        source: "Source",
+        frame: "pd.DataFrame | None" = None,
+        use: str = "training",
+    ) -> None:
         """Records the table as the run's input, with the types of the frame's columns.
 
         Its digest is the MD5 by which DVC knows it.
@@ -130,14 +136,15 @@ class ActiveRun:
 
         from minerisk.tracking.pyfunc import column_schema
 
-        self.set_tags({VERSIONED: str(is_versioned(find_workspace(), source)).lower()})
+        if use == "training":
+            self.set_tags({VERSIONED: str(is_versioned(find_workspace(), source)).lower()})
         place, schema = json.dumps({"uri": lasting(source.path)}), None
         if frame is not None:
             schema = json.dumps(
                 {"mlflow_colspec": column_schema(frame).to_dict()}, ensure_ascii=False
             )
         dataset = Dataset(storable(name), source.md5, "local", place, schema)
-        context = InputTag("mlflow.data.context", "training")
+        context = InputTag("mlflow.data.context", use)
         inputs = [DatasetInput(dataset, [context])]
         try:
             self._client.log_inputs(self.id, inputs)
