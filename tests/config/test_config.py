@@ -89,7 +89,10 @@ def test_a_sweep_keeps_its_commas():
         ("eval.repeat=3", "eval.repeat is not a config key.*repeats"),
         ("+eval.repeat=3", "eval.repeat is not a config key.*repeats"),
         ("+data.lable=x", "data.lable is not a config key.*levels"),
-        ("+model.members.svm.space.c={low:1,high:2}", "space.c is not a config key.*gamma"),
+        (
+            "+model.members.forest.space.tree={low:1,high:2}",
+            "space.tree is not a config key.*trees",
+        ),
         ("+imputer.chain=3", "imputer.*chain"),
         ("metric=rmse", "Choose from: balanced_accuracy, accuracy, brier"),
         ("eval.test_size=30", "eval.test_size must be a share"),
@@ -106,11 +109,14 @@ def test_a_sweep_keeps_its_commas():
         ("data.task=classes", "^data.task must be 'classification' or 'regression'"),
         ("data.orders=[a,b]", r"Write .data.orders=\{COLUMN"),
         ("+model.max_rows=20", "^model.max_rows is not a config key. Choose from: members.$"),
-        ("+model.members.svm.budget.row=1", "^model.members.svm.budget.row is not.*rows"),
-        ("model.members.svm.budget.power=0", "^model.members.svm.budget.power must be a number"),
+        ("+model.members.forest.budget.row=1", "^model.members.forest.budget.row is not.*rows"),
+        (
+            "+model.members.forest.budget.power=0",
+            "^model.members.forest.budget.power must be a number",
+        ),
         ("eval=3", "^eval holds keys of its own"),
         ("model.members=[svm]", "model.members.NAME=null"),
-        ("model.members.svm.space=3", "^model.members.svm.space holds keys"),
+        ("+model.members.forest.space=3", "^model.members.forest.space holds keys"),
     ],
 )
 def test_a_mistake_is_named_with_the_valid_choices(job_for, override, message):

@@ -92,7 +92,9 @@ def test_auto_finds_a_curve_and_credits_the_right_indicator(job_for):
 
 def test_a_class_of_two_rows_is_kept_and_reported(job_for):
     frame = synthetic.classes(22, shares=(0.45, 0.46, 0.09))
-    result = evaluated(job_for("eval.repeats=2", frame=frame))
+    result = evaluated(
+        job_for("model=svm", "optimizer.generations=2", "eval.repeats=2", frame=frame)
+    )
     assert result.held_out.probabilities.shape[1] == 3
     assert any("2 inner folds" in notice for notice in result.notices)
     assert any("too rare to rule out" in notice for notice in result.notices)
@@ -106,7 +108,9 @@ def test_a_time_ordered_run_is_set_beside_persistence(job_for):
 
 def test_a_member_that_cannot_be_fitted_sits_out_and_is_named(job_for):
     frame = synthetic.classes(30)[["y"]].assign(alarm=lambda rows: rows["y"] * 2.5)
-    result = evaluated(job_for("eval.repeats=1", "optimizer=none", frame=frame))
+    strict = "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"
+    member = f"model.members.discriminant.classifier._target_={strict}"
+    result = evaluated(job_for("eval.repeats=1", member, frame=frame))
     assert result.estimates["accuracy"].mean == 1
     assert "discriminant" not in result.blend_weights
     assert any("discriminant model could not be fitted" in notice for notice in result.notices)

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from minerisk.errors import InputError
 from minerisk.impute import ForestImputer, GapSampler, MCMCImputer, NeighbourImputer
-from minerisk.persistence.codec import decode, encode
+from minerisk.persistence.codec import Decoder, encode
 
 nan = np.nan
 
@@ -95,7 +95,8 @@ def test_new_gaps_are_filled_far_better_than_by_the_mean(kind, share, linked):
 
 def test_a_fitted_imputer_is_stored_without_pickle(imputer, outburst):
     sampler = GapSampler(imputer, random_state=0).fit(outburst)
-    stored = decode(*encode(sampler))
+    tree, arrays = encode(sampler)
+    stored = Decoder(arrays)(tree)
     np.testing.assert_array_equal(stored.sample(outburst), sampler.sample(outburst))
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from minerisk.models.base import softmax
 from minerisk.recipes.calibration import calibrate
-from minerisk.recipes.fitness import softmax
 
 
 def test_overconfident_and_biased_scores_become_the_true_probabilities():

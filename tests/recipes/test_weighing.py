@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
 from minerisk.recipes.weighing import blend_weights
 
@@ -9,11 +10,13 @@ def weights_for(n_rows, noises):
     return blend_weights(errors * np.array(noises)[:, None, None], np.zeros((n_rows, 1)))
 
 
-def test_few_rows_share_the_weight_among_close_members_and_drop_a_poor_one():
-    first, second, poor = weights_for(30, [1.0, 1.1, 5.0])
-    assert min(first, second) > 0.05
-    assert poor == 0
-    assert first + second == pytest.approx(1)
+def test_a_weight_falls_with_the_paired_t_statistic_and_a_poor_member_is_dropped():
+    errors = np.random.default_rng(1).normal(size=(3, 30)) * [[1.0], [1.2], [5.0]]
+    weights = blend_weights(errors[..., None], np.zeros((30, 1)))
+    t = ttest_rel(errors[0] ** 2, errors[1] ** 2).statistic * np.sqrt(30 / 29)
+    assert weights[:2].min() / weights[:2].max() == pytest.approx(np.exp(-(t**2)))
+    assert weights[2] == 0
+    assert weights.sum() == pytest.approx(1)
 
 
 def test_many_rows_give_the_best_member_all_of_it():
@@ -22,9 +25,3 @@ def test_many_rows_give_the_best_member_all_of_it():
 
 def test_equal_members_get_equal_weights():
     assert blend_weights(np.ones((2, 5, 1)), np.ones((5, 1))).tolist() == [0.5, 0.5]
-
-
-def test_a_spotless_record_on_few_rows_does_not_take_all_the_weight():
-    truth = np.eye(2)[np.arange(30) % 2]
-    sure, less_sure = blend_weights(np.stack([0.9 * truth + 0.05, 0.7 * truth + 0.15]), truth)
-    assert sure > less_sure > 0.3

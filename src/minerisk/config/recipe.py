@@ -54,7 +54,9 @@ def build_recipe(
     if not members:
         raise InputError(f"model={model_name} has nothing for this table's task or size.")
     tunings, notices = [member.tuning for member in members if member.tuning], []
-    if not tunings and optimizer.sampler is not None:
+    # The default ensemble needs no search, which is worth saying only if one was asked for.
+    expected = model.members is None or nodes["optimizer"] != option("optimizer", "issa")
+    if not tunings and optimizer.sampler is not None and expected:
         notices.append(Notice("evaluation.nothing_to_tune", model=model_name))
     if any(tuning.generations < 2 for tuning in tunings):
         notices.append(Notice("evaluation.one_generation"))
@@ -159,6 +161,8 @@ def _members(
             continue
         estimator = _estimator(getattr(keys, role), f"{key}.{role}", role)
         parameters = estimator.get_params()
+        if "window" in parameters and (parameters["window"] is None or data.schema.time):
+            estimator.set_params(window=data.schema.window)
         space = parse_space(keys.space | getattr(keys, f"{role}_space"))
         for part, names in (("space", space), ("out_of_fold", keys.out_of_fold)):
             for unknown in names.keys() - parameters.keys():
@@ -174,6 +178,7 @@ def _members(
             keys.max_rows,
             keys.out_of_fold,
             keys.calibrate,
+            keys.logs,
         )
 
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from minerisk.errors import InputError
 from minerisk.evaluation.protocol import Protocol
 from minerisk.keys import Cores, Count, Positive, Seed, Share, Switch, at_least, unknown_key
+from minerisk.recipes.log_scale import Logs
 from minerisk.recipes.recipe import Budget
 from minerisk.risk.spec import RiskSpec
 from minerisk.tables.spec import DataSpec, Name
@@ -32,6 +33,7 @@ class MemberKeys:
     budget: Budget = field(default_factory=Budget)
     out_of_fold: Node = field(default_factory=dict)
     calibrate: Switch = True
+    logs: Logs = "none"
     max_rows: Annotated[int, at_least(10)] | None = None
     only_up_to: Count | None = None
 

@@ -112,9 +112,9 @@ def find_start(
 
 
 def default_steps(table: GappyTable) -> int:
-    """Below 50 steps R-hat raises false alarms, so only a table of over 84 columns gets fewer."""
+    """Below 50 steps R-hat raises false alarms."""
     rows, width = table.rows.shape
-    return min(100, max(50, 10**7 // (rows * width**2)), max(10, 3 * 10**7 // width**3))
+    return min(100, max(50, 10**7 // (rows * width**2)))
 
 
 def run_chains(

@@ -6,18 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.arrays import Floats, Ints
+from minerisk.validation import checked_table
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Takes numbers with NaN for a gap, and returns as many columns as it was given."""
 
     def _read(self, X: ArrayLike, *, reset: bool = False) -> Floats:
-        if not reset:
-            check_is_fitted(self)
-        return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+        return checked_table(self, X, reset=reset, gaps=True)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

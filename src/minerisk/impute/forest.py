@@ -1,4 +1,4 @@
-"""Random-forest imputation (missForest; Stekhoven and Bühlmann 2012) on scikit-learn's trees."""
+"""Random-forest imputation (missForest; Stekhoven and Bühlmann 2012)."""
 
 import math
 from typing import Self
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from minerisk.arrays import Floats
 from minerisk.estimators import require_count
 from minerisk.impute.base import ColumnSummary, Imputer, generator, standardise
-from minerisk.trees import Forest
+from minerisk.trees import Trees
 
 # Caps the time and the stored size on long tables, where each tree sees a different sample.
 _ROWS_PER_TREE = 1000
@@ -67,14 +67,14 @@ class ForestImputer(Imputer):
         forests = {}
         for j, trees in turns:
             others, holes = np.delete(filled, j, axis=1), gaps[:, j]
-            forests[j] = Forest.grow(
+            forests[j] = Trees.grow(
                 others[~holes],
                 filled[~holes, j],
                 trees,
                 rng,
                 rows_per_tree=_ROWS_PER_TREE,
-                max_features=0.5,
-                min_samples_leaf=min(3, 1 + int((~holes).sum()) // 12),
+                n_candidates=max(1, others.shape[1] // 2),
+                leaf_rows=min(3, 1 + int((~holes).sum()) // 12),
             )
             if holes.any():
                 filled[holes, j] = forests[j].predict(others[holes])[:, 0]

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from numbers import Real
 from typing import Literal, Self
 
@@ -22,10 +23,15 @@ from minerisk.impute.base import ColumnSummary, Imputer, generator, standardise
 from minerisk.impute.normal import Normal
 
 _STORED_STEPS = 20
+# A step costs the cube of the columns, so a table wider than the first is modelled in blocks.
+_MOST_COLUMNS, _BLOCK_COLUMNS = 64, 32
+_BLOCK_STEPS = 50
 
 
 class MCMCImputer(Imputer):
     """Fills gaps with their posterior mean under a multivariate normal model.
+
+    A table of over 64 columns is split into blocks of related columns, each with its own model.
 
     Parameters
     ----------
@@ -57,6 +63,8 @@ class MCMCImputer(Imputer):
     array([[2., 4.]])
     """
 
+    blocks_: Sequence[tuple[Ints, "MCMCImputer"]] = ()
+
     def __init__(
         self,
         *,
@@ -81,7 +89,9 @@ class MCMCImputer(Imputer):
             names = ", ".join(self.feature_names_in_[columns.count == 0])
             warnings.warn(f"No values in {names}: filled with a constant.", stacklevel=2)
         self.bounds_ = self._resolve_bounds()
-        self.n_rows_ = len(table)
+        self.n_rows_, self.blocks_ = len(table), ()
+        if table.shape[1] > _MOST_COLUMNS:
+            return self._fit_blocks(table)
 
         varied = columns.scale > 0
         standard = standardise(table, columns.mean, columns.scale)[:, varied]
@@ -121,8 +131,12 @@ class MCMCImputer(Imputer):
         table = self._read(X)
         require_count("m", m)
         gaps, rng = np.isnan(table), generator(self.random_state)
-        width = self.centres_.shape[1]
         tables = np.empty((m, *table.shape))
+        if self.blocks_:
+            for columns, block in self.blocks_:
+                tables[..., columns] = block.multiple_impute(table[:, columns], m)
+            return tables
+        width = self.centres_.shape[1]
         for i in range(m):
             step = i * len(self.centres_) // m
             mean, covariance = self.centres_[step], self.scatters_[step]
@@ -140,6 +154,32 @@ class MCMCImputer(Imputer):
         if not self.trace_.size:
             return np.ones(self.n_features_in_)
         return split_r_hat(self.trace_).max(axis=0)
+
+    def _fit_blocks(self, table: Floats) -> Self:
+        width, rng = table.shape[1], generator(self.random_state)
+        scores = np.nan_to_num(standardise(table, self.columns_.mean, self.columns_.scale))
+        mean, covariance = np.empty(width), np.zeros((width, width))
+        steps = self.steps or _BLOCK_STEPS
+        self.trace_ = np.zeros((self.chains, steps, 2, width))
+        self.trace_[:, :, 0], self.trace_[:, :, 1] = self.columns_.mean, self.columns_.scale
+        self.blocks_ = []
+        for columns in _related_columns(scores):
+            block = MCMCImputer(
+                ridge=self.ridge,
+                chains=self.chains,
+                steps=steps,
+                bounds=(self.bounds_[0, columns], self.bounds_[1, columns]),
+                random_state=int(rng.integers(2**31)),
+            ).fit(table[:, columns])
+            mean[columns] = block.normal_.mean
+            covariance[np.ix_(columns, columns)] = block.normal_.covariance
+            if block.trace_.size:
+                self.trace_[..., columns] = block.trace_
+            self.blocks_.append((columns, block))
+        if not np.isnan(table).any():
+            self.trace_ = self.trace_[:, :0]
+        self.normal_ = Normal(mean, covariance)
+        return self
 
     def _infer(self, standard: Floats, observed: Ints) -> tuple[Floats, Floats]:
         """Record the posterior, and return the predictive moments of a standardised row."""
@@ -214,3 +254,15 @@ class MCMCImputer(Imputer):
         require_count("chains", self.chains)
         if self.steps is not None:
             require_count("steps", self.steps, least=4)
+
+
+def _related_columns(scores: Floats) -> list[Ints]:
+    """Blocks cut from Prim's order: next comes the column most correlated with any so far."""
+    units = scores / np.maximum(np.linalg.norm(scores, axis=0), 1e-300)
+    links, order = np.abs(units.T @ units), []
+    nearest = np.zeros(len(links))
+    for _ in links:
+        order.append(nearest.argmax())
+        nearest = np.maximum(nearest, links[order[-1]])
+        nearest[order] = -1
+    return np.array_split(np.array(order), math.ceil(len(order) / _BLOCK_COLUMNS))

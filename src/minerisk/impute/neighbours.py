@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.impute import KNNImputer
 
-from minerisk.arrays import Floats
+from minerisk.arrays import Floats, Ints
 from minerisk.estimators import require_count
 from minerisk.impute.base import ColumnSummary, Imputer, standardise
 
@@ -15,10 +15,14 @@ from minerisk.impute.base import ColumnSummary, Imputer, standardise
 # would decide between equally near rows.
 _GRID = 2.0**-20
 _DISTANCE_MEGABYTES = 16
+# Every gap is compared with every row that is kept, so keeping all would take quadratic time.
+_MOST_ROWS, _LEAST_VALUES = 2000, 200
 
 
 class NeighbourImputer(Imputer):
     """Fills a gap with the mean of the nearest rows, by distance in standard deviations.
+
+    Of a long table it keeps about 2,000 evenly spaced rows, and more for scarce columns.
 
     Parameters
     ----------
@@ -40,7 +44,7 @@ class NeighbourImputer(Imputer):
         require_count("neighbours", self.neighbours)
         self.columns_ = ColumnSummary.of(table)
         self.knn_ = KNNImputer(n_neighbors=self.neighbours, keep_empty_features=True)
-        self.knn_.fit(self._scores(table))
+        self.knn_.fit(self._scores(table[_donors(table)]))
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -52,3 +56,15 @@ class NeighbourImputer(Imputer):
 
     def _scores(self, table: Floats) -> Floats:
         return np.rint(standardise(table, self.columns_.mean, self.columns_.scale) / _GRID) * _GRID
+
+
+def _donors(table: Floats) -> Ints:
+    kept = _evenly(np.arange(len(table)), _MOST_ROWS)
+    for known in ~np.isnan(table.T):
+        if known[kept].sum() < _LEAST_VALUES:
+            kept = np.union1d(kept, _evenly(np.flatnonzero(known), _LEAST_VALUES))
+    return kept
+
+
+def _evenly(rows: Ints, most: int) -> Ints:
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).round().astype(int)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,9 @@ class Normal:
     def fill(self, table: Floats) -> Floats:
         """A copy of the table with each gap at its conditional mean."""
         filled = np.array(table, order="C")
-        scale, precision = self._standardised()
+        if not np.isnan(filled).any():
+            return filled
+        scale, precision = self._standardised
         for rows, columns, covariance in _blocks(np.isnan(filled), precision):
             known = standardise(filled[rows], self.mean, scale)
             np.put_along_axis(known, columns, 0.0, axis=1)
@@ -42,7 +45,7 @@ class Normal:
         """
         departures = np.zeros((len(noise), *gaps.shape))
         noise = np.broadcast_to(noise, departures.shape)
-        scale, precision = self._standardised()
+        scale, precision = self._standardised
         for rows, columns, covariance in _blocks(gaps, precision):
             shocks = np.ascontiguousarray(noise[:, rows[:, None], columns])
             steps = np.einsum("rmk,drk->drm", np.linalg.cholesky(covariance), shocks)
@@ -52,6 +55,7 @@ class Normal:
             departures[:, rows[:, None], columns] = steps * scale[columns]
         return departures
 
+    @cached_property
     def _standardised(self) -> tuple[Floats, Floats]:
         """The standard deviations, and the inverse of the correlation matrix."""
         scale = np.sqrt(np.diag(self.covariance))

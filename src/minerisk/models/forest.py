@@ -1,17 +1,16 @@
 """Random forests and extremely randomised trees that are cheap enough to cross-validate."""
 
-from typing import Self
+import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.arrays import Floats
+from minerisk.errors import SettingError
 from minerisk.estimators import require_count
-from minerisk.trees import Forest
+from minerisk.models.base import ArrayClassifier, ArrayModel, ArrayRegressor
+from minerisk.models.linear import ridge
+from minerisk.trees import Trees
 
 # These cap the time and the stored size on long tables, where each tree sees its own sample.
 ROWS_PER_TREE = 4000
@@ -19,7 +18,7 @@ LEAF_GROWTH_ROWS = 300
 """The smallest leaf grows by one row for each so many rows of the table."""
 
 
-class _ForestModel(BaseEstimator):
+class _ForestModel(ArrayModel):
     def __init__(
         self,
         trees: int = 100,
@@ -27,40 +26,48 @@ class _ForestModel(BaseEstimator):
         extra: bool = False,
         max_features: float | str = "sqrt",
         leaf_rows: int | None = None,
+        linear_score: bool = False,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.trees = trees
         self.extra = extra
         self.max_features = max_features
         self.leaf_rows = leaf_rows
+        self.linear_score = linear_score
         self.random_state = random_state
 
-    def _grow(self, X: Floats, Y: Floats) -> Self:
+    def _learn(self, X: Floats, Y: Floats) -> None:
         require_count("trees", self.trees)
         leaf_rows = self.leaf_rows
         if leaf_rows is None:
             leaf_rows = 1 + min(len(X), ROWS_PER_TREE) // LEAF_GROWTH_ROWS
         require_count("leaf_rows", leaf_rows)
-        self.forest_ = Forest.grow(
-            X,
+        if self.linear_score:
+            self.score_weights_ = ridge(X, Y[:, 0] if Y.shape[1] == 1 else Y.argmax(axis=1))
+        inputs = self._inputs(X)
+        self.forest_ = Trees.grow(
+            inputs,
             Y,
             self.trees,
             np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1)),
             rows_per_tree=ROWS_PER_TREE,
-            bootstrap=not self.extra,
-            splitter="random" if self.extra else "best",
-            max_features=self.max_features,
-            min_samples_leaf=leaf_rows,
+            n_candidates=_n_candidates(self.max_features, inputs.shape[1]),
+            leaf_rows=leaf_rows,
+            extra=self.extra,
         )
-        return self
 
-    def _average(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return self.forest_.predict(validate_data(self, X, reset=False))
+    def outputs(self, X: Floats) -> Floats:
+        return self.forest_.predict(self._inputs(X))
+
+    def _inputs(self, X: Floats) -> Floats:
+        if not self.linear_score:
+            return X
+        # BLAS would round a row differently in batches of different sizes.
+        return np.column_stack([X, np.einsum("rc,c->r", X, self.score_weights_)])
 
 
-class ForestClassifier(ClassifierMixin, _ForestModel):
-    """A random forest of scikit-learn's trees, with less overhead on small tables.
+class ForestClassifier(_ForestModel, ArrayClassifier):
+    """A random forest, grown as scikit-learn's is, and several times faster on small tables.
 
     Parameters
     ----------
@@ -72,6 +79,9 @@ class ForestClassifier(ClassifierMixin, _ForestModel):
         The columns that a split chooses from, as in scikit-learn.
     leaf_rows : int, optional
         The fewest rows in a leaf: `min_samples_leaf`. By default 1, and more from 300 rows up.
+    linear_score : bool, default=False
+        Add a column that holds a ridge regression's estimate of the target or the class's number,
+        so that the trees can follow a trend across the columns.
     random_state : int or RandomState, optional
         Seeds the trees.
 
@@ -82,27 +92,13 @@ class ForestClassifier(ClassifierMixin, _ForestModel):
     ['low', 'high']
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        table, labels = validate_data(self, X, y)
-        check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        # Squared error on one-hot targets is the Gini impurity.
-        return self._grow(table, np.eye(len(self.classes_))[codes])
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        return self._average(X)
-
-    def predict(self, X: ArrayLike) -> NDArray:
-        votes = self._average(X)
-        return self.classes_[votes.argmax(axis=1)]
-
-
-class ForestRegressor(RegressorMixin, _ForestModel):
+class ForestRegressor(_ForestModel, ArrayRegressor):
     """A random forest for regression.
 
     Parameters
     ----------
-    trees, extra, max_features, leaf_rows, random_state
+    trees, extra, max_features, leaf_rows, linear_score, random_state
         See `ForestClassifier`.
 
     Examples
@@ -112,9 +108,19 @@ class ForestRegressor(RegressorMixin, _ForestModel):
     array([4.])
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        table, values = validate_data(self, X, y, y_numeric=True)
-        return self._grow(table, values.astype(float))
 
-    def predict(self, X: ArrayLike) -> Floats:
-        return self._average(X)[:, 0]
+def _n_candidates(max_features: object, width: int) -> int:
+    match max_features:
+        case None:
+            return width
+        case "sqrt":
+            return math.isqrt(width)
+        case "log2":
+            return max(1, int(math.log2(width)))
+        case int() | np.integer() if max_features >= 1:
+            return int(max_features)
+        case float() if 0 < max_features <= 1:
+            return max(1, int(max_features * width))
+    raise SettingError(
+        f"max_features must be sqrt, log2, a count, or a share up to 1.0, not {max_features!r}."
+    )

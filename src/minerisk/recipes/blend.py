@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator
 
 from minerisk.arrays import Floats, Ints
 from minerisk.models.batch import responses
-from minerisk.recipes.calibration import Calibration
+from minerisk.recipes.calibration import BlendCalibration, Calibration
+from minerisk.recipes.log_scale import LogScale
 from minerisk.recipes.preparation import Preparation, row_means
 
 # Handled at once, so that a million rows and their completions fit in memory.
@@ -28,6 +29,18 @@ class FittedMember:
     """None for a regressor."""
     classes: Ints | None = None
     """The class behind each of the estimator's own codes, if they differ."""
+    input_logs: LogScale | None = None
+    target_logs: LogScale | None = None
+
+    def __call__(self, features: Floats) -> Floats:
+        """Probabilities, or standardised values."""
+        if self.input_logs is not None:
+            features = self.input_logs(features)
+        if self.calibration is not None:
+            n_classes = len(self.calibration.bias)
+            return self.calibration(responses(self.estimator, features, n_classes, self.classes))
+        values = responses(self.estimator, features, 0)
+        return values if self.target_logs is None else self.target_logs.inverse(values)
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,8 @@ class Blend:
     centre: float = 0.0
     scale: float = 1.0
     """Regressors learn a standardised target. These give it back its units."""
+    calibration: BlendCalibration | None = None
+    """For the classes' probabilities, if there were several members to blend."""
 
     def __call__(
         self, X: Floats, threads: int = 1, *, as_measured: bool = False
@@ -62,12 +77,7 @@ class Blend:
     def _outputs(self, features: Floats) -> Floats:
         total = np.zeros(())
         for member in self.members:
-            if (calibration := member.calibration) is None:
-                output = responses(member.estimator, features, 0)
-            else:
-                n_classes = len(calibration.bias)
-                output = calibration(
-                    responses(member.estimator, features, n_classes, member.classes)
-                )
-            total = total + member.weight * output
+            total = total + member.weight * member(features)
+        if self.calibration is not None:
+            return self.calibration(total)
         return self.centre + self.scale * total

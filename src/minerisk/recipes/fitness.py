@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minerisk.arrays import Floats, Ints
+from minerisk.models.base import softmax
 
 # Accuracy has wide plateaus on a small table. A Brier score this faint orders the candidates on a
 # plateau, and cannot outweigh one row's label.
@@ -42,12 +43,6 @@ def class_weights(y: Ints, n_classes: int, balanced: bool) -> Floats:
     if not balanced:
         return np.ones(n_classes)
     return len(y) / (n_classes * np.maximum(np.bincount(y, minlength=n_classes), 1))
-
-
-def softmax(scores: Floats) -> Floats:
-    # SciPy's spends longer on its array-API dispatch than on a small batch.
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def brier(probabilities: Floats, y: Ints) -> Floats:

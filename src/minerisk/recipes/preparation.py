@@ -89,16 +89,18 @@ class Preparation(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Floats, y: NDArray) -> Self:
         newest = X[:, -(X.shape[1] // self.window) :]
+        # Step by step, since `Pipeline.fit` costs more than the steps do on a small table.
+        encoder = CategoryEncoder(self.coded).fit(newest)
+        encoded = encoder.transform(newest)
+        sampler = GapSampler(self.imputer, random_state=self.random_state).fit(encoded)
+        filled, selector = sampler.transform(encoded), clone(self.selector)
+        selector.fit(filled, y)
+        kept = selector.get_support()
+        scaler = StandardScaler().fit(filled[:, kept])
         self.pipeline_ = Pipeline(
-            [
-                ("encode", CategoryEncoder(self.coded)),
-                ("impute", GapSampler(self.imputer, random_state=self.random_state)),
-                ("select", clone(self.selector)),
-                ("scale", StandardScaler()),
-            ]
-        ).fit(newest, y)
-        gaps = np.isnan(self.pipeline_["encode"].transform(newest))
-        self.informative_ = informative_gaps(gaps & self.pipeline_["select"].get_support(), y)
+            [("encode", encoder), ("impute", sampler), ("select", selector), ("scale", scaler)]
+        )
+        self.informative_ = informative_gaps(np.isnan(encoded) & kept, y)
         return self
 
     def transform(self, X: Floats) -> Floats:
@@ -140,6 +142,12 @@ class Preparation(TransformerMixin, BaseEstimator):
         gaps = np.isnan(self._encoded(X)[:, self.informative_])
         return np.any(gaps.reshape(len(X), -1), axis=1)
 
+    def zeros(self) -> Floats:
+        """Where each feature's own 0 lies after standardising. NaN for the flags of gaps."""
+        scaler = self.pipeline_["scale"]
+        flags = np.full(len(self.informative_), np.nan)
+        return np.tile(np.concatenate([-scaler.mean_ / scaler.scale_, flags]), self.window)
+
     def grades(self) -> tuple[Floats | None, Bools]:
         """Each of the table's columns' grade, if the selector gives any, and whether it is kept."""
         columns, selector = self.pipeline_["encode"].columns_, self.pipeline_["select"]
@@ -159,7 +167,8 @@ class Preparation(TransformerMixin, BaseEstimator):
         return gaps
 
     def _features(self, filled: Floats, with_gaps: Floats, n_rows: int) -> Floats:
-        features = self.pipeline_["scale"].transform(self.pipeline_["select"].transform(filled))
+        kept, scaler = self.pipeline_["select"].get_support(), self.pipeline_["scale"]
+        features = (filled[:, kept] - scaler.mean_) / scaler.scale_
         if len(self.informative_):
             features = np.hstack([features, GAP_FLAG * np.isnan(with_gaps[:, self.informative_])])
         return features.reshape(n_rows, -1)

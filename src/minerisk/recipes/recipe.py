@@ -11,6 +11,7 @@ from minerisk.keys import Count, Positive, at_least
 from minerisk.models.batch import BatchScorer, Params, PlainScorer
 from minerisk.recipes.decision import DecisionRule
 from minerisk.recipes.fitness import class_weights
+from minerisk.recipes.log_scale import Logs
 
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution
@@ -38,6 +39,7 @@ class Member:
     out_of_fold: Params = field(default_factory=dict)
     """Cheaper settings for the fits that only calibrate and weigh it, such as fewer trees."""
     calibrate: bool = True
+    logs: Logs = "none"
 
 
 @dataclass(frozen=True)

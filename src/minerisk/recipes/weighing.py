@@ -8,14 +8,12 @@ from numpy.typing import NDArray
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.models.batch import ABSENT
-from minerisk.recipes.calibration import Calibration, calibrate
+from minerisk.recipes.calibration import BlendCalibration, Calibration, calibrate, calibrate_blend
 from minerisk.recipes.conformal import ClassSets, Intervals, class_sets, intervals
 from minerisk.recipes.preparation import row_means
 from minerisk.recipes.recipe import Member
 
-WORST_LOSS = 2.0
-"""The squared error of giving all the probability to a wrong class."""
-RULED_OUT = 2.5
+RULED_OUT = 1.8
 """The t statistic past which a member is not worth refitting."""
 
 
@@ -39,6 +37,7 @@ class Weighing:
     weights: Floats
     calibrations: Sequence[Calibration | None]
     conformal: ClassSets | Intervals
+    blend_calibration: BlendCalibration | None = None
 
 
 def weigh_classifiers(found: OutOfFold, coverage: float, *, ordered: bool) -> Weighing:
@@ -53,11 +52,19 @@ def weigh_classifiers(found: OutOfFold, coverage: float, *, ordered: bool) -> We
             calibrate(own[known], y) if member.calibrate else Calibration(1.0, np.zeros(n_classes))
         )
         calibrations.append(scale)
-        outputs.append(row_means(scale(scores), found.counts)[known])
-    weights = blend_weights(np.stack(outputs), np.eye(n_classes)[y])
-    blended, periods = np.tensordot(weights, outputs, 1), found.periods[known]
+        outputs.append(scale(scores))
+
+    def by_row(probabilities: Floats) -> Floats:
+        return row_means(probabilities, found.counts)[known]
+
+    weights = blend_weights(np.stack([by_row(own) for own in outputs]), np.eye(n_classes)[y])
+    mixed, overall = np.tensordot(weights, outputs, 1), None
+    if len(found.members) > 1:
+        overall = calibrate_blend(by_row(mixed), y)
+        mixed = overall(mixed)
+    blended, periods = by_row(mixed), found.periods[known]
     sets = class_sets(blended[once], y[once], coverage, periods[once], ordered=ordered)
-    return Weighing(weights, calibrations, sets)
+    return Weighing(weights, calibrations, sets, overall)
 
 
 def weigh_regressors(found: OutOfFold, coverage: float, centre: float, scale: float) -> Weighing:
@@ -78,10 +85,6 @@ def blend_weights(outputs: Floats, truth: Floats) -> Floats:
     """
     losses = np.square(outputs - truth).sum(axis=-1)
     excess = losses - losses[losses.mean(axis=1).argmin()]
-    n_rows, n_classes = truth.shape
-    # A classifier that was right on every row shows no spread, though one confident mistake would
-    # undo its lead. So the variance allows for one such row.
-    unseen = WORST_LOSS**2 / n_rows if n_classes > 1 else 1e-24
-    t = excess.mean(axis=1) * np.sqrt(n_rows / (excess.var(axis=1) + unseen))
-    weights = np.where(t < RULED_OUT, np.exp(-np.square(t) / 2), 0.0)
+    t = excess.mean(axis=1) * np.sqrt(len(truth) / (excess.var(axis=1) + 1e-24))
+    weights = np.where(t < RULED_OUT, np.exp(-np.square(t)), 0.0)
     return weights / weights.sum()
