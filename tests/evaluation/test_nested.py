@@ -91,7 +91,7 @@ def test_auto_finds_a_curve_and_credits_the_right_indicator(job_for):
 
 
 def test_a_class_of_two_rows_is_kept_and_reported(job_for):
-    frame = synthetic.classes(22, shares=(0.45, 0.46, 0.09))
+    frame = synthetic.classes(22, shares=(0.09, 0.46, 0.45))
     result = evaluated(
         job_for("model=svm", "optimizer.generations=2", "eval.repeats=2", frame=frame)
     )
