@@ -68,7 +68,7 @@ class Entry:
         return wanted in (own, own.rpartition("/")[0]) or (self.run_id or "").startswith(wanted)
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     entry: int
     start: int
     n_rows: int
@@ -138,19 +138,19 @@ class Record:
         """One part of these entries' rows, in the same order for each. "rows" also has `entry`."""
         return self.read_blocks(self.blocks(entries), part)
 
-    def blocks(self, entries: Iterable[Entry]) -> list[Block]:
+    def blocks(self, entries: Iterable[Entry]) -> list[RowBlock]:
         """The pieces in which these entries are stored, for reading a long record bit by bit."""
         if not (wanted := {entry.number: entry.n_rows for entry in entries}):
             return []
         query = "SELECT start FROM parts WHERE entry = ? AND part = 'rows' ORDER BY start"
         with self._connected() as database:
             return [
-                Block(number, start, end - start)
+                RowBlock(number, start, end - start)
                 for number, n_rows in wanted.items()
                 for start, end in pairwise([*chain(*database.execute(query, [number])), n_rows])
             ]
 
-    def read_blocks(self, blocks: Sequence[Block], part: Part) -> pd.DataFrame:
+    def read_blocks(self, blocks: Sequence[RowBlock], part: Part) -> pd.DataFrame:
         if not blocks:
             return pd.DataFrame()
         # Arrow joins the many small tables of one model far faster than pandas does.
@@ -162,7 +162,7 @@ class Record:
             frame.insert(0, "entry", np.repeat(numbers, lengths))
         return frame
 
-    def _tables(self, blocks: Sequence[Block], part: Part) -> Iterator[pa.Table]:
+    def _tables(self, blocks: Sequence[RowBlock], part: Part) -> Iterator[pa.Table]:
         query = "SELECT data FROM parts WHERE entry = ? AND part = ? AND start = ?"
         with self._connected() as database:
             # A query for each block holds the lock briefly, so a long read delays no `predict`.

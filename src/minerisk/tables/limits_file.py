@@ -108,19 +108,21 @@ def _headers(present: list[str], where: str) -> dict[str, str]:
     return found
 
 
-def _value(cell: pd.Series, order: Sequence[str] | None, place: str) -> float:
-    refusal = InputError(
-        f"{place}: '{cell.iloc[0]}' is not "
-        + (f"one of {quoted(order)}." if order else _PLAIN_NUMBER)
-    )
+def plain_value(cell: object, order: Sequence[str] | None = None) -> float | None:
+    """A lone number or ordered word. None for a range, or for 740kPa, whose unit may differ."""
     try:
-        reading = to_readings(cell, order=order)
+        reading = to_readings(pd.Series([cell]), order=order)
     except InputError:
-        raise refusal from None
-    # 740kPa may not be in the column's unit.
-    if np.isnan(reading.values[0]) or reading.notations.keys() - {"numeral"}:
-        raise refusal
-    return float(reading.values[0])
+        return None
+    is_plain = reading.notations.keys() <= {"numeral"} and not np.isnan(reading.values[0])
+    return float(reading.values[0]) if is_plain else None
+
+
+def _value(cell: pd.Series, order: Sequence[str] | None, place: str) -> float:
+    if (value := plain_value(cell.iloc[0], order)) is None:
+        wanted = f"one of {quoted(order)}." if order else _PLAIN_NUMBER
+        raise InputError(f"{place}: '{cell.iloc[0]}' is not {wanted}")
+    return value
 
 
 def _leaving_room(limits: tuple[Limit, ...], where: str) -> tuple[Limit, ...]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from minerisk.errors import InputError
 from minerisk.prose import quoted
@@ -41,7 +41,19 @@ def find_column(name: object, columns: Sequence[str]) -> str | None:
 def match_columns(
     names: Iterable[object], columns: Iterable[object], where: str = "the table"
 ) -> list[str]:
-    """For each of `names`, the one of `columns` that it means. Missing ones are all named."""
+    """For each of `names`, the one of `columns` that it means. Missing ones are all named.
+
+    Parameters
+    ----------
+    names, columns : iterable
+    where : str
+        What a message calls the table.
+
+    Examples
+    --------
+    >>> match_columns(["gas_content"], ["Depth", "Gas Content"])
+    ['Gas Content']
+    """
     wanted, columns = [str(name) for name in names], list(columns)
     present = [str(column) for column in columns]
     # A column that answers to one name exactly cannot also stand in for a look-alike.
@@ -61,3 +73,12 @@ def match_columns(
 def option(key: str, value: str) -> str:
     """A reading option in both of its forms: the override of train, and the flag of predict."""
     return f"data.{key}={value} (or --{key.replace('_', '-')} {value})"
+
+
+def out_of_the_way(names: Collection[str], taken: Collection[str]) -> dict[str, str]:
+    """A new name for each of a file's columns that is named like a column of the result."""
+    new = {name: name for name in names if name in taken}
+    for name in new:
+        while new[name] in names or new[name] in taken:
+            new[name] += " (input)"
+    return new

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from minerisk.arrays import Ints
 from minerisk.errors import InputError
-from minerisk.tables.cells.columns import Columns
+from minerisk.tables.cells.columns import TypedColumns
 from minerisk.tables.cells.labels import read_labels
 from minerisk.tables.cells.notation import stated_unit
 from minerisk.tables.cells.readings import Readings
@@ -100,6 +100,12 @@ def read_table(
         A known column's name. Its row is the header, and no row under it is taken for units.
     **typing
         `text`, `numeric`, `used`, `unused`, `bad_cells` and `keep_codes`: see `table_of`.
+
+    Examples
+    --------
+    >>> from minerisk.config.locations import SAMPLES
+    >>> read_table(SAMPLES / "combustion.csv").frame.shape
+    (15, 7)
     """
     layout = read_layout(path, sheet, encoding, header_row, decimal, heading)
     return type_table(layout, decimal=decimal, **typing)
@@ -170,7 +176,7 @@ def type_table(
     check_reading_options(None, decimal, bad_cells)
     numerics = present(numeric)
     needed = (numerics or set(layout.columns)) if used is None else present(used)
-    columns = Columns(layout.columns, layout.row_numbers, layout.source.path)
+    columns = TypedColumns(layout.columns, layout.row_numbers, layout.source.path)
     columns.read(present(text), numerics, needed - present(unused), _MARKS.get(decimal or ""))
     faults = [*layout.faults, *columns.faults(as_gaps=bad_cells == "missing")]
     if faults and refuse:

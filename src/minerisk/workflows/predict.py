@@ -22,7 +22,7 @@ from minerisk.tables.cells.dates import looks_like_dates
 from minerisk.tables.cells.notation import stated_unit
 from minerisk.tables.identifiers import is_id_name
 from minerisk.tables.limits import Limit
-from minerisk.tables.names import find_column
+from minerisk.tables.names import find_column, out_of_the_way
 from minerisk.tables.reading.layout import Layout
 from minerisk.tables.table import read_layout, type_table
 from minerisk.tables.units import StatedUnit
@@ -122,7 +122,10 @@ def predictions_for(
     answers = model.predict_table(table.with_ranges, explain=explain)
     if skipped := int(answers["prediction"].isna().sum()):
         logger.warning(Notice("reading.no_prediction", n=skipped))
-    cells = _out_of_the_way(table.cells.set_axis(typed_names, axis="columns"), answers.columns)
+    clashes = out_of_the_way(typed_names, answers.columns)
+    for name, shown in clashes.items():
+        logger.info(Notice("reading.clash", column=name, shown=shown))
+    cells = table.cells.set_axis(typed_names, axis="columns").rename(columns=clashes)
     return Predictions(model, table, cells, answers)
 
 
@@ -162,11 +165,6 @@ def keep_record(result: Predictions, named: NamedModel) -> Entry:
         return entry
 
 
-def _printable(name: str) -> str:
-    """A file's name may not be UTF-8."""
-    return name.encode(errors="backslashreplace").decode()
-
-
 def renamed(layout: Layout, rename: Mapping[str, str]) -> Layout:
     where = f"--rename: {layout.source.path}"
     new = dict(zip(match_columns(rename, layout.columns, where), rename.values(), strict=True))
@@ -202,12 +200,6 @@ def read_inputs(model: Model, layout: Layout, **typing: Any) -> Table:
     return read(numeric=mistyped) if mistyped else table
 
 
-def _out_of_the_way(cells: pd.DataFrame, outputs: pd.Index) -> pd.DataFrame:
-    """The input's columns, with any that is named like an output renamed."""
-    names: dict[str, str] = {}
-    for name in cells.columns.intersection(outputs):
-        names[name] = name
-        while names[name] in cells.columns or names[name] in outputs:
-            names[name] += " (input)"
-        logger.info(Notice("reading.clash", column=name, shown=names[name]))
-    return cells.rename(columns=names)
+def _printable(name: str) -> str:
+    """A file's name may not be UTF-8."""
+    return name.encode(errors="backslashreplace").decode()

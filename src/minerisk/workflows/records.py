@@ -11,6 +11,7 @@ from minerisk.arrays import Bools
 from minerisk.errors import InputError
 from minerisk.monitoring.record import Entry, Record
 from minerisk.tables.cells.dates import read_dates
+from minerisk.tables.names import out_of_the_way
 from minerisk.tables.writing import TableFile
 
 _ROWS_AT_A_TIME = 50_000
@@ -96,10 +97,7 @@ def _limit(limit: dict[str, object]) -> str:
 def _joined(
     facts: pd.DataFrame, rows: pd.DataFrame, cells: pd.DataFrame, answers: pd.DataFrame
 ) -> pd.DataFrame:
-    ours, names = {*facts, *rows, *answers}, {name: name for name in cells}
-    for name in ours.intersection(names):
-        while names[name] in ours or names[name] in cells:
-            names[name] += " (input)"
+    names = out_of_the_way(cells.columns, {*facts, *rows, *answers})
     parts = [rows[["entry"]], facts, rows.drop(columns="entry"), cells.rename(columns=names)]
     return pd.concat([*parts, answers], axis="columns")
 

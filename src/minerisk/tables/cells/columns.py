@@ -31,7 +31,7 @@ _REMEDIES = {
 
 
 @dataclass
-class Columns:
+class TypedColumns:
     """A table's cells, and what has been read from them. Any other column holds labels."""
 
     cells: dict[str, pa.Array]

@@ -28,3 +28,7 @@ class Readings:
     """Whether a cell proves that the other mark separates thousands."""
     ambiguous: int | None = None
     """A cell such as 1,234 whose value hangs on a decimal mark that nothing proves."""
+
+    def take(self, rows: Ints) -> "Readings":
+        """The values and ends of some cells."""
+        return Readings(self.values[rows], self.lowest[rows], self.highest[rows])
