@@ -47,14 +47,20 @@ def champion(folder):
     return trained(TABLE)
 
 
-def retrained(change, *overrides):
+def barely(table, *overrides):
+    return trained(table, "eval.repeats=1", *overrides)
+
+
+def retrained(change, *overrides, train=trained):
     rng = np.random.default_rng(1)
-    return trained(change(TABLE, partial(mine, rng=rng), rng), *overrides)
+    return train(change(TABLE, partial(mine, rng=rng), rng), *overrides)
 
 
 @pytest.mark.parametrize("kind", DAMAGED)
 def test_a_damaged_table_is_refused_with_the_cause(champion, kind):
-    challenger = retrained(DAMAGED[kind])
+    # Only the checks on the new rows' labels need the challenger's predictions.
+    needs_scores = kind in ("new rows flipped", "new rows randomly labelled")
+    challenger = retrained(DAMAGED[kind], train=trained if needs_scores else barely)
     assert CAUSES[kind] in "\n".join(failures(challenger, champion))
     assert not all(
         each.passed for each in against_champion(challenger, without_rows(champion)).checks
@@ -69,7 +75,7 @@ def test_an_honest_retrain_passes(champion, kind):
 
 
 def test_a_table_that_was_cut_short_or_only_saved_again_is_no_retrain(champion):
-    assert "it has 90 rows" in failures(trained(TABLE[:90]), champion)[0]
+    assert "it has 90 rows" in failures(barely(TABLE[:90]), champion)[-1]
     assert "50.0% likely" in failures(trained(TABLE[::-1]), champion)[0]
 
 
@@ -78,14 +84,14 @@ def test_hazards_cannot_be_picked_out_or_made_safe_behind_new_rows(champion):
         TABLE[TABLE["y"] == 1].nsmallest(10, "gas").index,
         mine(30, np.random.default_rng(1)),
     )
-    assert "taken out" in failures(trained(appended(TABLE.drop(mild), more)), champion)[0]
+    assert "taken out" in failures(barely(appended(TABLE.drop(mild), more)), champion)[-1]
     safer = TABLE.assign(y=TABLE["y"].mask(TABLE.index.isin(mild[:5]), 0))
-    assert "made safer in 5 rows" in failures(trained(safer), champion)[0]
+    assert "made safer in 5 rows" in failures(barely(safer), champion)[-1]
 
 
 def test_new_rows_in_feet_are_not_taken_for_a_changed_mine(champion):
     more = mine(90, np.random.default_rng(1)).assign(gas=lambda rows: rows["gas"] * 3.28)
-    assert "'gas' is about 3." in failures(trained(appended(TABLE, more)), champion)[-1]
+    assert "'gas' is about 3." in failures(barely(appended(TABLE, more)), champion)[-1]
 
 
 def test_filling_gaps_rounding_removing_copies_and_dropping_the_oldest_rows_are_no_damage():
@@ -105,14 +111,14 @@ def test_a_champion_that_used_a_leak_is_compared_without_it():
     rng = np.random.default_rng(2)
     table = mine(120, rng, classes=2)
     table["ejected"] = (table["y"] * rng.uniform(5, 50, 120)).round(1)
-    leaky = trained(table, "data.columns=[gas,pressure,thickness,depth,ejected]")
+    leaky = barely(table, "data.columns=[gas,pressure,thickness,depth,ejected]")
     corrected = trained(table, "data.ignore=[ejected]")
     for champion in (leaky, without_rows(leaky)):
         (duel,) = against_champion(corrected, champion).checks
         assert duel.passed
         assert "tested without 'ejected'" in duel.evidence
     assert not failures(trained(table.drop(columns="ejected")), leaky)
-    assert failures(trained(table, "model=dummy"), leaky)
+    assert failures(barely(table, "model=dummy"), leaky)
 
 
 def test_ignoring_a_true_indicator_does_not_blind_the_champion_unless_it_is_said(champion):
@@ -139,13 +145,13 @@ def test_a_run_that_answers_another_question_is_no_stand_in(champion):
     numbers = mine(60, np.random.default_rng(0), classes=0)
     faces = TABLE.assign(face=np.arange(120) // 6)
     for challenger, holder, cause in [
-        (trained(numbers, "data.target=gas"), champion, "it predicts gas"),
-        (trained(numbers), champion, "the other numbers"),
-        (trained(TABLE.assign(y=TABLE["y"].map("c{}".format))), champion, "data.levels"),
-        (trained(TABLE, "data.levels=[2,1,0]"), champion, "its order of danger is"),
-        (trained(numbers), trained(numbers, "data.danger=high"), "data.danger"),
-        (champion, trained(TABLE, "data.time=row"), "data.time"),
-        (champion, trained(faces, "data.group=face"), "data.group"),
+        (barely(numbers, "data.target=gas"), champion, "it predicts gas"),
+        (barely(numbers), champion, "the other numbers"),
+        (barely(TABLE.assign(y=TABLE["y"].map("c{}".format))), champion, "data.levels"),
+        (barely(TABLE, "data.levels=[2,1,0]"), champion, "its order of danger is"),
+        (barely(numbers), barely(numbers, "data.danger=high"), "data.danger"),
+        (champion, barely(TABLE, "data.time=row"), "data.time"),
+        (champion, barely(faces, "data.group=face"), "data.group"),
     ]:
         (refusal,) = against_champion(challenger, holder).checks
         assert refusal.passed is False

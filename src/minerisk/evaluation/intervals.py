@@ -108,7 +108,7 @@ def _over_blocks(held: HeldOut) -> dict[str, tuple[float, float]]:
     return {
         name: (pooled[name], _margin(np.std(values) * (n_blocks - 1) ** 0.5, n_blocks - 1))
         for name, values in without.items()
-        if np.isfinite(pooled[name])
+        if np.isfinite(pooled.get(name, np.nan))
     }
 
 
@@ -184,4 +184,5 @@ def _wilson(share: float, n: int) -> tuple[float, float]:
 
 def _stack(rows: Iterable[dict[str, float]]) -> dict[str, Floats]:
     table = list(rows)
-    return {name: np.array([row[name] for row in table]) for name in table[0]}
+    names = dict.fromkeys(name for row in table for name in row)
+    return {name: np.array([row.get(name, np.nan) for row in table]) for name in names}

@@ -13,6 +13,7 @@ from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.phrases import number
 from minerisk.notices import Notice
+from minerisk.reports import monitor_charts as charts
 from minerisk.reports.page import Conclusion, ReportTable, Section, write_report
 from minerisk.tables.schema import Schema
 
@@ -105,21 +106,20 @@ def scores_table(findings: Findings) -> ReportTable | None:
 
 
 def write_monitor_report(folder: Path, findings: Findings) -> list[Path]:
-    # Matplotlib is slow to import, and a terminal summary does not need it.
-    from minerisk.reports import monitor_charts as charts
-
     found, sections = findings.assessment, []
     if found.n_rows:
         errors = [each for each in found.errors if len(each.change.tested) > 1][:MOST_CHARTS]
         numeric = [each for each in found.values if each.name not in findings.schema.categories]
         numeric.sort(key=lambda each: (each.name not in found.drifted, -_peak(each)))
         shown = numeric[: min(max(len(found.drifted), 1), MOST_CHARTS)]
-        over_time = [charts.errors(n, each, findings.when) for n, each in enumerate(errors, 1)]
+        over_time = [
+            charts.errors(n, each, findings.when, findings.promised.get(each.name))
+            for n, each in enumerate(errors, 1)
+        ]
         readings = [charts.readings(n, each, findings.when) for n, each in enumerate(shown, 1)]
         sections = [
             Section(_say("scores"), [scores_table(findings), *over_time]),
             Section(_say("indicators"), [_indicators_table(findings), *readings]),
-            Section(_say("evidence"), [charts.evidence(found, findings.when)]),
         ]
     lineage = {
         "model": findings.model,
@@ -132,7 +132,7 @@ def write_monitor_report(folder: Path, findings: Findings) -> list[Path]:
         _say("title", model=findings.model),
         conclude(findings),
         sections,
-        method=[_say("method")],
+        method=[_say("method"), charts.evidence(found, findings.when) if found.n_rows else None],
         lineage={_say(key): value for key, value in lineage.items() if value},
     )
 

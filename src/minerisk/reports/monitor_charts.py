@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from minerisk.evaluation.in_service import Assessment, Watched
+from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import describe
 from minerisk.notices import Notice
 from minerisk.reports.canvas import BLUE, GREY, PALE, RED, canvas, legend, one_line
@@ -15,7 +16,7 @@ _WINDOW, _MOST_POINTS = 30, 600
 
 
 def readings(number: int, each: Watched, when: pd.Series) -> Chart:
-    with canvas(4, 1.9) as sheet:
+    with canvas(3.5, 1.9) as sheet:
         if len(each.before):
             sheet.axes.axhspan(*np.quantile(each.before, [0.05, 0.95]), color=PALE)
         sheet.axes.plot(_thinned(each.rows), _thinned(each.values), ".", color=BLUE, markersize=4)
@@ -24,16 +25,16 @@ def readings(number: int, each: Watched, when: pd.Series) -> Chart:
         return sheet.chart(f"indicator_{number}", one_line(each.name), caption)
 
 
-def errors(number: int, each: Watched, when: pd.Series) -> Chart:
+def errors(number: int, each: Watched, when: pd.Series, promised: Estimate | None) -> Chart:
     values = pd.Series(each.values, each.rows).dropna()
     window = max(_WINDOW, len(values) // 50)
     latest = values.rolling(window, min_periods=min(5, len(values))).mean()
-    promised = each.before.mean() if len(each.before) else np.nan
     if describe(each.name).higher_is_better:
-        latest, promised = 1 - latest, 1 - promised
-    with canvas(4, 1.5) as sheet:
+        latest = 1 - latest
+    with canvas(3.5, 1.5) as sheet:
         sheet.axes.plot(_thinned(latest.index.to_numpy()), _thinned(latest.to_numpy()), color=BLUE)
-        sheet.axes.axhline(promised, color=GREY, linestyle="--")
+        if promised:
+            sheet.axes.axhline(promised.mean, color=GREY, linestyle="--")
         if each.name != "mae":
             sheet.axes.set_ylim(-0.03, 1.03)
             sheet.axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -43,7 +44,7 @@ def errors(number: int, each: Watched, when: pd.Series) -> Chart:
 
 
 def evidence(found: Assessment, when: pd.Series) -> Chart:
-    with canvas(4, 1.7) as sheet:
+    with canvas(3.5, 1.7) as sheet:
         for name, kind in (("indicators", found.values + found.gaps), ("errors", found.errors)):
             curves = [
                 pd.Series(each.change.evidence, each.rows[each.change.tested]) for each in kind
@@ -64,14 +65,9 @@ def evidence(found: Assessment, when: pd.Series) -> Chart:
 def _over_rows(axes: Axes, when: pd.Series, each: Watched | None = None) -> None:
     """Rows are evenly spaced, and named by their dates or their numbers in the file."""
     dated = when.dtype.kind == "M"
-
-    def label(row: float, _: object) -> str:
-        if not 0 <= row < len(when):
-            return ""
-        return f"{when.iloc[int(row)]:%Y-%m-%d}" if dated else str(when.iloc[int(row)])
-
-    axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-    axes.xaxis.set_major_formatter(FuncFormatter(label))
+    ticks = sorted({0, len(when) // 2, len(when) - 1})
+    axes.set_xticks(ticks, [f"{at:%Y-%m-%d}" if dated else str(at) for at in when.iloc[ticks]])
+    axes.set_xlim(-0.02 * len(when) - 0.5, 1.02 * len(when) - 0.5)
     if not dated:
         axes.set_xlabel(Notice("monitor.rows_axis"))
     if each and each.alert is not None:

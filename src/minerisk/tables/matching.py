@@ -5,7 +5,7 @@ import pandas as pd
 
 from minerisk.arrays import Bools, Floats, Ints
 
-_MOST_GAP_PATTERNS = 100
+_MOST_GAP_PATTERNS, _ROWS_AT_A_TIME = 100, 50_000
 
 
 def match_rows(then: Floats, now: Floats) -> Ints:
@@ -62,7 +62,8 @@ def equally_rounded(then: Floats, now: Floats) -> tuple[Floats, Floats, Floats]:
 
 def row_hashes(rows: Floats) -> np.ndarray:
     """Equal for equal rows, gaps included."""
-    return _cell_hashes(rows).sum(axis=1)
+    blocks = np.array_split(rows, 1 + len(rows) // _ROWS_AT_A_TIME)
+    return np.concatenate([_cell_hashes(block).sum(axis=1) for block in blocks])
 
 
 def _cell_hashes(rows: Floats) -> np.ndarray:
