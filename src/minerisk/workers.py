@@ -6,6 +6,15 @@ import threading
 import time
 
 import psutil
+from joblib import parallel_config
+
+
+def worker_settings() -> parallel_config:
+    """Under it, joblib's workers use one thread each, and end with this process."""
+    arguments = (os.getpid(), gc.get_threshold())
+    return parallel_config(
+        "loky", inner_max_num_threads=1, initializer=start_worker, initargs=arguments
+    )
 
 
 def start_worker(parent: int, gc_threshold: tuple[int, ...]) -> None:

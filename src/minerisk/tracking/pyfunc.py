@@ -83,10 +83,7 @@ class ServedModel:
                     "Give each value its column's name, as a DataFrame or `dataframe_records` "
                     f"does. The model reads {quoted(self._model.inputs)}."
                 )
-            if not len(frame):
-                table = self._model.predict_table(self._model.example(), explain=explain).iloc[:0]
-            else:
-                table = self._model.predict_table(frame, explain=explain)
+            table = self._model.predict_table(frame, explain=explain)
         except InputError as error:
             # The server hides the message of any other kind of error from its caller.
             raise MlflowException.invalid_parameter_value(str(error)) from error
