@@ -18,6 +18,7 @@ _YEAR_FIRST = r"(19|20)\d\d([-/.]\d\d?[-/.]\d\d?|年 ?\d\d?月|[-/](0\d|1[0-2])$
 _YEAR_LAST = r"\d\d?([-/.]\d\d?[-/.](19|20)|/\d\d?/)\d\d"
 _NAMED = rf"(\d\d?[- ]{_MONTH}[- ,]+|{_MONTH} \d\d?,? )\d\d"
 DATE = rf"(?i)^({_YEAR_FIRST}|{_YEAR_LAST}\b|{_NAMED})"
+_END_OF_DAY = r"[ T]+24:0+(:0+)?$"
 CLOCK = r"^\d\d?:\d\d(:\d\d)?"
 
 
@@ -113,13 +114,16 @@ def _with_century(texts: pa.Array) -> pa.Array:
 
 
 def _parse(texts: pa.Array, dated: NDArray[np.bool_]) -> NDArray[np.datetime64]:
-    series = pc.utf8_trim_whitespace(texts).to_pandas().where(dated)
+    texts = pc.utf8_trim_whitespace(texts)
+    # A logger's 24:00 is the next midnight.
+    next_day = pd.to_timedelta(matches(texts, _END_OF_DAY).astype(int), unit="D")
+    series = pc.replace_substring_regex(texts, _END_OF_DAY, " 00:00").to_pandas().where(dated)
     moments = pd.to_datetime(series, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
     # Month names and AM/PM need the slow parser, which must not be left to swap day and month.
     wordy = moments.isna() & dated & matches(texts, r"(?i)[a-su-y]")
     if wordy.any():
         moments[wordy] = pd.to_datetime(series[wordy], format="mixed", errors="coerce", utc=True)
-    return moments.dt.tz_localize(None).to_numpy()
+    return (moments.dt.tz_localize(None) + next_day).dt.as_unit("us").to_numpy()
 
 
 def _moments(cells: pa.Array) -> NDArray[np.datetime64]:
