@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from minerisk.api.jobs import prepare
 from minerisk.config.compose import load_config
 from minerisk.evaluation.metrics import scores
 from minerisk.tracking import Store
+from minerisk.tracking.sweeps import FINGERPRINT, log_jobs
 from minerisk.workflows.train import train
 
 MEMBERS, CROWD = 64, 2000
@@ -80,9 +82,17 @@ def timings() -> Iterator[Timing]:
                 "MLflow script",
                 python("-c", SEARCH + PROMOTE, store.uri, sweep, f"peer {size}"),
             )
+    with workspace():
+        small, large = (log_sweep(Store.open(), size)[1] for size in (MEMBERS, 4 * MEMBERS))
+        yield race(
+            f"compare {4 * MEMBERS} runs",
+            minerisk("compare", large),
+            f"{MEMBERS} runs",
+            minerisk("compare", small),
+        )
 
 
-def log_sweep(store: Store) -> tuple[str, str]:
+def log_sweep(store: Store, size: int = MEMBERS) -> tuple[str, str]:
     """The ids of the real run and of the sweep."""
     overrides = ["model=linear", "optimizer=none", "imputer=mean", "jobs=1"]
     trained = train(prepare(load_config("train", overrides)))
@@ -90,8 +100,14 @@ def log_sweep(store: Store) -> tuple[str, str]:
     model, rng = store.load_model(real.id), np.random.default_rng(0)
     tags = {key: value for key, value in real.tags.items() if "." not in key}
     with store.start_run("outburst", "sweep", "sweep") as sweep:
-        for index in range(MEMBERS):
-            wrong = rng.random(len(held.row)) < index / 150
+        # Four factors, of which the last has as many values as the size needs.
+        grid = [*product(range(4), range(4), range(2), range(size // 32))]
+        log_jobs(
+            sweep, [(dict(zip("abcd", map(str, job), strict=True)), str(job)) for job in grid], []
+        )
+        for index, job in enumerate(grid):
+            tags[FINGERPRINT] = str(job)
+            wrong = rng.random(len(held.row)) < 0.4 * index / size
             member = replace(held, predicted=(held.predicted + wrong) % 3)
             params = real.params | {"model.variant": index}
             with (
