@@ -11,7 +11,7 @@ from minerisk.evaluation.effects import factor_effects
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.leaderboard import Contender
 from minerisk.evaluation.losses import Losses
-from tests.evaluation.simulation import DESIGNS, learners
+from tests.evaluation.simulation import DESIGNS, Design, learners
 
 FACTORS = {"model": "abc", "imputer": "xy", "optimizer": "pqr"}
 GRID = [dict(zip(FACTORS, levels, strict=True)) for levels in product(*FACTORS.values())]
@@ -39,5 +39,5 @@ def called_real(design, tables):
 
 
 if __name__ == "__main__":
-    for name, design in DESIGNS.items():
+    for name, design in (DESIGNS | {"500 rows": Design("rmse", 500, repeats=10)}).items():
         print(name, called_real(design, 200), flush=True)

@@ -30,8 +30,8 @@ def test_with_two_runs_an_effect_is_half_their_difference_and_real_if_they_diffe
         effect = factor_effects(jobs, design.metric).factors["model"][0]
         tests = difference(*(Losses(run.held, design.metric) for run in (a, c)))
         assert effect.effect == pytest.approx((a.score.mean - c.score.mean) / 2)
-        # The tests weigh rows alike and the score weighs splits alike, so a close call can differ.
-        if not 0.03 < tests.p_value < 0.08:
+        # An effect's interval is a little wider, so it may leave a close call open.
+        if not 0.005 < tests.p_value < 0.05:
             assert effect.is_real == (tests.verdict != "tie")
 
 

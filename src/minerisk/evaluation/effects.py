@@ -7,7 +7,7 @@ the difference between two averages of runs, so it is tested as two single runs 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from math import inf
+from math import inf, sqrt
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from minerisk.arrays import Bools, Floats
 from minerisk.evaluation.leaderboard import Contender
 from minerisk.evaluation.losses import Losses, row_differences
 from minerisk.evaluation.pairs import ALPHA, difference
+from minerisk.evaluation.significance import Significance
 
 Levels = Mapping[str, str]
 """A job's value of each swept key."""
@@ -108,6 +109,11 @@ def _weights(flags: Bools, contrasts: NDArray, others: Sequence[Bools]) -> Float
     return weights if np.allclose(weights @ design, wanted) else weights[:0]
 
 
+def _margin(mean: float, test: Significance, alpha: float) -> float:
+    """Half the width of the interval that goes with a t test of this mean."""
+    return stdtrit(test.df, 1 - alpha / 2) * abs(mean / test.statistic) if test.statistic else inf
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Contrast(Losses):
     """Losses that are given, and not computed from predictions."""
@@ -140,12 +146,11 @@ class _Runs:
         own = self._contrast(entries + nudge, splits + nudge)
         zero = self._contrast(0 * entries, 0 * splits)
         tests, row_mean = difference(own, zero), row_differences(own, zero).influence.mean()
-        split_mean = np.nanmean(own.by_split) if self._held.overlapping else row_mean
-        margin = max(
-            stdtrit(test.df, 1 - alpha / 2) * abs(mean / test.statistic) if test.statistic else inf
-            for mean, test in ((row_mean, tests.dm), (split_mean, tests.t))
-            if test
-        )
+        # Averaging runs does not average away the luck of the training rows, which they share. So
+        # Diebold–Mariano gets Nadeau and Bengio's allowance for it too.
+        margin = _margin(row_mean, tests.dm, alpha) * sqrt(1 + self._held.test_train_ratio)
+        if tests.t and self._held.overlapping:
+            margin = max(margin, _margin(np.nanmean(own.by_split), tests.t, alpha))
         effect, margin = float(weights @ self._scores), float(margin + self._rounding)
         return Effect(levels, effect, effect - margin, effect + margin)
 

@@ -99,7 +99,7 @@ class Canvas:
 
 @contextmanager
 def canvas(
-    width: float = 5.6, height: float = 2.6, *, panels: int = 1, gap: float = 0.7
+    width: float = 3.6, height: float = 2.6, *, panels: int = 1, gap: float = 0.7
 ) -> Iterator[Canvas]:
     """A styled figure. `width` spans all panels and the `gap`s between them, in inches."""
     with mpl.rc_context(_STYLE):

@@ -130,7 +130,7 @@ def _significance_chart(ranked: RankedSet, name: str) -> Chart:
         ("Cannot be told from the best", (rows > 0) & ~worse, BLUE, "o"),
         ("Significantly worse", worse, RED, "X"),
     )
-    with canvas(width=4.8, height=0.3 + 0.26 * len(rows)) as sheet:
+    with canvas(width=3.6, height=0.3 + 0.26 * len(rows)) as sheet:
         axes = sheet.axes
         for label, among, color, marker in kinds:
             if among.any():
@@ -141,7 +141,7 @@ def _significance_chart(ranked: RankedSet, name: str) -> Chart:
         label_rows(axes, [standing.run.label for standing in standings])
         axes.set_xlabel(f"Held-out {metric.label} ({metric.direction})")
         axes.grid(axis="x")
-        legend(axes, columns=2 if len(ranked.references) > 1 else 4)
+        legend(axes, columns=2)
         caption = "Each mark is a run's held-out score, and its line the 95% interval."
         if len(ranked.board.standings) > charts.MOST_DRAWN:
             caption += f" The best {charts.MOST_DRAWN} are drawn; the table lists all."

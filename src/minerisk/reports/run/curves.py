@@ -63,13 +63,13 @@ def response_chart(evaluation: Evaluation) -> Chart | None:
     if not columns or (schema.levels and not classes):
         return None
     values, outputs = responses(evaluation.final.model, data.X, columns)
-    with canvas(1.6 * len(columns), 1.6, panels=len(columns), gap=0.25) as sheet:
+    with canvas(1.25 * len(columns), 1.4, panels=len(columns), gap=0.25) as sheet:
         for axes, column, x, y in zip(sheet.panels, columns, values, outputs, strict=True):
             if classes:
                 axes.plot(x, y[:, classes], label=[short(schema.levels[code]) for code in classes])
             else:
                 axes.plot(x, y)
-            axes.set_xlabel(short(schema.columns[column], 20))
+            axes.set_xlabel(short(schema.columns[column], 16))
             axes.locator_params(axis="x", nbins=3)
             if axes is not sheet.axes:
                 axes.sharey(sheet.axes)

@@ -31,7 +31,7 @@ def importance_chart(evaluation: Evaluation) -> Chart:
         "This shows what the model relies on, not what causes the hazard, and indicators that "
         "move together share their credit."
     )
-    with canvas(4.8, _height(len(order))) as sheet:
+    with canvas(3.2, _height(len(order))) as sheet:
         axes, rows = sheet.axes, np.arange(len(order))
         axes.barh(rows, means[order], 0.7, color=BLUE)
         if len(importances) > 1:
@@ -51,7 +51,7 @@ def ranking_chart(evaluation: Evaluation) -> Chart | None:
     if grades is None:
         return None
     order = np.argsort(-grades, kind="stable")[:_MOST_COLUMNS]
-    with canvas(4.8, _height(len(order))) as sheet:
+    with canvas(3.2, _height(len(order))) as sheet:
         axes = sheet.axes
         for label, among, fill in ((tr("Kept"), kept, BLUE), (tr("Left out"), ~kept, "none")):
             if len(rows := np.flatnonzero(among[order])):
