@@ -1,13 +1,11 @@
 """Hands jobs to one of Hydra's launchers, within the cores allowed, and outlives their deaths."""
 
-import gc
-import os
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
-from joblib import effective_n_jobs, parallel_config
+from joblib import effective_n_jobs
 from omegaconf import DictConfig
 
 from minerisk.config.adapter import raise_first_failure
@@ -16,7 +14,7 @@ from minerisk.keys import Cores, Count, checked
 from minerisk.sweep.cluster import check_cluster, run_array
 from minerisk.sweep.plan import PlannedJob, sweep_folder
 from minerisk.sweep.runner import JobRunner, raise_if_interrupted
-from minerisk.workers import start_worker
+from minerisk.workers import worker_settings
 
 _JOBLIB, _SLURM, _LOCAL = "JoblibLauncher", "SlurmLauncher", "LocalLauncher"
 
@@ -68,12 +66,7 @@ class Launcher:
                 if self._kind in (_SLURM, _LOCAL):
                     run_array(launcher, runner, overrides, on_slurm=self._kind == _SLURM)
                 else:
-                    with parallel_config(
-                        "loky",
-                        inner_max_num_threads=1,
-                        initializer=start_worker,
-                        initargs=(os.getpid(), gc.get_threshold()),
-                    ):
+                    with worker_settings():
                         # Only what keeps a job from leaving its note, as a full disk, is raised.
                         raise_first_failure(launcher.launch([*overrides.values()], batch[0]))
             except Exception as error:
