@@ -12,7 +12,7 @@ limits: null  # a table of the mine's critical values
 orders: null  # columns of ordered words: {COLUMN: [least, ..., most]}
 group: null  # a column, a list of them, or none
 time: null  # a column, row (file order) or none
-window: 1
+window: null  # how many rows one prediction sees; 1, or chosen from the table when forecasting
 ahead: null  # forecast the target this many steps later, or after a duration such as 30min
 horizon: null
 persistence: null

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import yaml
 
-from minerisk import __version__
 from minerisk.api.jobs import Job
 from minerisk.config.compose import Config
 from minerisk.evaluation.held_out import HeldOut
@@ -35,8 +34,8 @@ class EarlierRun:
             then, now = json.loads(tags[TAG]), ingredients(job.config)
         else:
             notices.append(Notice("sweeps.versions_unknown"))
-            then = {"data.path": tags["data_md5"], "minerisk": tags.get("minerisk.version")}
-            now = {"data.path": job.data.source.md5, "minerisk": __version__}
+            then = {"data.path": tags["data_md5"]}
+            now = {"data.path": job.data.source.md5}
         return notices + [
             Notice("sweeps.changed", name=name, then=then[name], now=now[name])
             for name in then
