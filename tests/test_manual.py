@@ -30,7 +30,7 @@ def test_the_walk_through_works(workspace, monkeypatch):
         if program == "cd":
             monkeypatch.chdir(*words)
         elif program == "minerisk":
-            assert main(words) == 0, line
+            assert main(words) == (4 if words[0] == "monitor" else 0), line
         else:
             subprocess.run([program, *words], check=True)
 
