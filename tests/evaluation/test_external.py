@@ -40,3 +40,13 @@ def test_a_file_that_cannot_test_the_model_is_refused_before_training(job_for, l
     later.to_csv("later.csv", index=False)
     with pytest.raises(InputError, match=message):
         job_for(*SETTINGS, frame=synthetic.classes(60))
+
+
+def test_a_file_that_belies_the_held_out_score_is_named_with_the_column_that_moved(job_for):
+    later = synthetic.values(50, seed=1)
+    later.assign(x0=later["x0"] + 20, y=[-9999, *later["y"][1:]]).to_csv("later.csv", index=False)
+    found = job_for(*SETTINGS, frame=synthetic.values(60)).evaluate()
+    facts = {notice.kind: notice.facts for notice in found.notices}
+    assert 1 < facts["external.worse"]["found"] < 5
+    assert facts["external.far"]["columns"] == ("x0",)
+    assert facts["external.no_data"]["rows"] == 1

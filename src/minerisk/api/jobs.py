@@ -69,7 +69,8 @@ class Job:
         if self.test_rows is None or self.test_rows.schema != self.data.schema:
             return found
         external = ExternalScores.of(found.final.model, self.test_rows)
-        notices = (external.summary(self.recipe.metric), *self.test_rows.notices, *found.notices)
+        metric = self.recipe.metric
+        notices = (*external.notices(metric, found.estimates.get(metric)), *found.notices)
         return replace(found, external=external, notices=notices)
 
 
