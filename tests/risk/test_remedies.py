@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from minerisk.reports.score.tables import remedy_table
 from minerisk.risk.synthetic import synthetic_sites
 
 RELATIVE = {
@@ -61,3 +62,10 @@ def test_a_gap_is_told_what_it_would_have_to_measure(assess_faces, faces):
 
 def test_no_high_site_needs_no_remedy(assess_faces, faces):
     assert assess_faces(faces[4:5]).remedies.empty
+
+
+def test_a_change_that_leaves_the_site_past_a_limit_says_so(assess_faces, faces, cases):
+    (cases / "limits.csv").write_text("indicator,at_or_above\nCO,24\n")
+    result = assess_faces(faces[4:5].assign(CO=9999), {"limits": "limits.csv"})
+    (row,) = remedy_table(result, 5).rows
+    assert row[1] == "CO 9999 → 100 (still alarms: the limit on CO)"

@@ -136,6 +136,12 @@ def test_a_unit_that_is_not_the_standards_is_refused_when_scoring_and_predicting
         assess_faces().model.predict_table(in_percent)
 
 
+def test_a_dead_loggers_zeros_are_not_clear(assess_faces, faces):
+    model = assess_faces(faces, {"columns": ["CO", "围岩温度"]}).model
+    rows = pd.DataFrame({"CO": [0, 0], "围岩温度": [0, 18]})
+    assert list(model.predict_table(rows)["verdict"] == "clear") == [False, True]
+
+
 def test_grades_take_any_number_names_and_cut_points(assess_faces):
     result = scores(assess_faces(grades=list("蓝黄橙红"), cuts=[0.5, 0.6, 0.72]))
     expected = pd.cut(result["closeness"], [0, 0.5, 0.6, 0.72, 1], labels=list("蓝黄橙红"))

@@ -1,8 +1,8 @@
-import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from minerisk.errors import InputError
 from minerisk.reports.score import text
 
 MONTHLY = {"time": "月份"}
@@ -46,13 +46,58 @@ def test_the_conclusion_leads_with_the_rise_and_its_cause(assess_faces, faces):
     assert headline.endswith("in 2026-02: CO 3 → 60.")
 
 
-def test_a_site_that_was_not_measured_lately_is_kept_and_named(assess_faces, faces):
-    faces.iloc[10, 2:] = np.nan
-    result = assess_faces(faces.drop(11), MONTHLY)
-    assert sorted(result.current["site"]) == FACES
-    assert result.current.set_index("site")["verdict"]["F5"] == "check"
-    named = {notice.kind: notice.facts["names"] for notice in result.notices}
-    assert named == {"risk.stale": ["F6"], "risk.unmeasured": ["F5"]}
+@pytest.fixture
+def log(assess_faces, cases):
+    """Assesses one face's monthly readings, beside a face that never changes."""
+    (cases / "two.csv").write_text("indicator,safest,worst\nCO,0,100\nheat,20,70\n")
+
+    def log(*readings, months=None):
+        months = months or [f"2026-{month + 1:02}" for month in range(len(readings))]
+        own = pd.DataFrame(readings, columns=["CO", "heat"]).assign(face="A", month=months)
+        both = pd.concat([own, own.assign(face="B", CO=1, heat=21)])
+        return assess_faces(both, {"time": "month"}, standards="two.csv")
+
+    return log
+
+
+def test_a_value_that_goes_further_past_the_scale_is_a_rise(log):
+    headline = text.conclusion(log([110, 40], [190, 39]))[0]
+    assert headline.startswith("Risk rose at 1 of 2 sites")
+    assert "CO 110 → 190 (past the end of the scale)" in headline
+
+
+def test_a_gap_in_the_previous_period_hides_no_rise(log):
+    result, direct = log([2, 22], [None, 23], [60, 45]), log([2, 23], [60, 45])
+    assert result.trends.latest["change"].iloc[0] == direct.trends.latest["change"].iloc[0]
+    assert "CO 2 → 60" in text.conclusion(result)[0]
+    assert text.conclusion(log([None, 30], [80, 29]))[0] == "Gaps could hide a rise at A."
+
+
+@pytest.mark.parametrize(("last", "verdict"), [([95, 68], "alarm"), ([1, 21], "check")])
+def test_a_blank_period_keeps_an_alarm_and_ends_a_clear(log, last, verdict):
+    result = log(last, [None, None])
+    assert result.ranked.set_index("site")["verdict"].to_dict() == {"A": verdict, "B": "clear"}
+    assert result.notices[-1].facts["names"] == ["A"]
+
+
+@pytest.mark.parametrize("months", [[11, 12, 1], [1, 12, 11], [51, 52, 1]])
+def test_period_numbers_that_start_again_are_refused(log, months):
+    with pytest.raises(InputError, match="seem to start again"):
+        log([1, 21], [2, 22], [95, 68], months=months)
+    assert log([1, 21], [95, 68], [2, 22], months=[1, 3, 2]).ranked["verdict"].iloc[0] == "alarm"
+
+
+def test_year_dot_month_as_a_number_is_refused(assess_faces, faces):
+    with pytest.raises(InputError, match=r"look like year\.month"):
+        assess_faces(faces.assign(月份=None, t=[2025.9] * 6 + [2025.1] * 6), {"time": "t"})
+
+
+def test_a_trend_needs_each_rows_site_and_takes_numbers_for_names(assess_faces, faces):
+    numbered = assess_faces(faces.assign(工作面=[3201, 3207, 3302, 4101, 4102, 4105] * 2), MONTHLY)
+    assert sorted(numbered.ranked["site"])[0] == "3201"
+    faces.loc[7, "工作面"] = None
+    with pytest.raises(InputError, match="row 9: '工作面' is blank"):
+        assess_faces(faces, MONTHLY)
 
 
 def test_of_two_rows_in_one_period_the_worse_stands(assess_faces, faces):

@@ -78,3 +78,11 @@ def test_a_columns_name_stays_text():
         cells = [cell for row in openpyxl.load_workbook(name).active for cell in row]
         assert {"=1+1", "{=2}"} <= {cell.value for cell in cells}
         assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+
+
+def test_numbered_faces_and_their_months_are_no_indicators(capsys):
+    Path("log.csv").write_text("月份,工作面,CO,温度\n3,3201,2,21\n3,3207,9,30\n", "utf-8")
+    assert main(["template", "log.csv"]) == 0
+    printed = capsys.readouterr().out
+    assert "for CO, 温度." in printed
+    assert '"data.id=工作面" "data.time=月份"' in printed

@@ -40,7 +40,7 @@ def run(argv: list[str]) -> None:
     from minerisk.prose import listed
     from minerisk.workflows.template import write_templates
 
-    files, indicators = write_templates(
+    written = write_templates(
         arguments.file,
         arguments.output,
         standards=arguments.standards,
@@ -48,6 +48,8 @@ def run(argv: list[str]) -> None:
         overwrite=arguments.overwrite,
         **reading_options(arguments),
     )
+    files, indicators = written.files, written.indicators
+    roles = "".join(f'"{key}={column}" ' for key, column in written.roles.items())
     standards = arguments.standards or files[0]
     print(f"Wrote {' and '.join(map(str, files))}, for {listed(indicators, 60)}.")
     if not arguments.standards:
@@ -58,6 +60,6 @@ def run(argv: list[str]) -> None:
         )
     print(
         f"Have each expert fill in a copy of {files[-1]}. Then:\n"
-        f'  minerisk score "data.path={arguments.file}" "risk.standards={standards}" '
+        f'  minerisk score "data.path={arguments.file}" {roles}"risk.standards={standards}" '
         '"risk.judgements=[A.xlsx,B.xlsx]"'
     )

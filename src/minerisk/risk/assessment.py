@@ -1,9 +1,7 @@
 """A table of sites, scored: the ranking, and every step that led to it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from minerisk.notices import Notice
 from minerisk.risk.experts import Panel
 from minerisk.risk.fitting import fit_sites
 from minerisk.risk.model import SiteModel
+from minerisk.risk.periods import periods, site_names
 from minerisk.risk.ranks import RankStability, rank_sites, rank_stability
 from minerisk.risk.remedies import find_remedies
 from minerisk.risk.spec import Columns, RiskSpec
@@ -23,7 +22,6 @@ from minerisk.risk.topsis import TopsisScorer, closeness_of
 from minerisk.risk.trends import Trends
 from minerisk.risk.weights import combine_weights
 from minerisk.tables import Source, Table, duplicate_rows, row_ids
-from minerisk.tables.inputs import to_times
 
 _RANKING = """rank site period latest closeness share band verdict reason over_limit drivers
 rank_from rank_to rank_held ranked_first imputed if_gaps_safest if_gaps_worst out_of_range note"""
@@ -98,10 +96,13 @@ def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: i
         scores["site"], notices = _distinct_names(table, columns.id)
         trends, now = None, scores
     else:
-        scores["site"] = row_ids(table, columns.id) or Path(table.source.path).stem
-        times, scores["period"] = _periods(table, columns.time, scores["site"])
-        trends = Trends.of(scores, times, filled, scorer)
+        scores["site"] = site_names(table, columns.id)
+        times, scores["period"] = periods(table, columns.time, scores["site"])
+        trends = Trends.of(scores, times, measured, model)
         scores["latest"] = scores.index.isin(trends.latest.index)
+        # An old reading can still alarm, but it cannot clear a site today.
+        outdated = trends.stale.index[trends.stale["verdict"] == "clear"]
+        scores.loc[outdated, ["verdict", "reason"]] = ["check", str(Notice("risk.outdated"))]
         now, notices = scores[scores["latest"]], _period_notices(scores, trends)
 
     ranks = _ranks(now["closeness"].dropna())
@@ -177,19 +178,11 @@ def _distinct_names(table: Table, column: str | None) -> tuple[pd.Series, list[N
     return labels.mask(shared, labels + " (" + rows + ")"), notices
 
 
-def _periods(table: Table, column: str, sites: pd.Series) -> tuple[Floats, Sequence[str]]:
-    """Each row's time, and its period as it was typed. In file order, a site's rows count up."""
-    if column == "row":
-        turns = sites.groupby(sites).cumcount() + 1
-        return turns.to_numpy(float), turns.astype("str").tolist()
-    return to_times(table.frame[column], table.row_numbers), row_ids(table, column) or ()
-
-
 def _period_notices(scores: pd.DataFrame, trends: Trends) -> list[Notice]:
-    latest, newest = trends.latest, int(trends.times.argmax())
+    newest = int(trends.times.argmax())
     findings = {
         "repeated_in_period": scores["site"].drop(trends.table.index).unique(),
-        "stale": latest["site"][trends.times[latest.index] < trends.times[newest]],
+        "stale": trends.stale["site"].sort_index(),
     }
     return [
         Notice(f"risk.{kind}", names=list(sites), period=scores["period"][newest])

@@ -52,6 +52,10 @@ class Measurements:
         off_scale = (past_worst > _FAR) & ~(coded & (given < 0))
         too_good = past_safest > (_FAR_PAST_A_STANDARD if standard else _FAR)
         too_good |= (past_safest > 0) & (values < 0) & (scale.low >= 0)
+        # A logger that has died writes zeros.
+        too_good |= (
+            (past_safest > 0) & (values == 0).all(axis=1, keepdims=True) & (len(columns) > 1)
+        )
         too_good &= ~coded
         values[coded] = np.nan
         return cls(values, coded, ((past_worst > 0) | unbounded) & ~coded, off_scale, too_good)

@@ -38,9 +38,14 @@ def find_remedies(model: SiteModel, columns: Mapping[str, Readings], rows: Ints)
         helped, targets, lowered = helped[believed], targets[believed], lowered[believed]
         remedies = {
             "indicator": name,
-            "value": in_words(model, name, values[helped]),
+            "value": in_words(
+                model, name, np.where(np.isnan(values), sites[name].values, values)[helped]
+            ),
             "change_to": in_words(model, name, targets),
             "band_then": np.array(model.scorer.grades_)[lowered],
+            "over_limit_then": model.measure(_changed(sites, helped, name, targets))[
+                1
+            ].names_reached(),
             "share_of_scale": abs(targets - start[helped]) / span,
         }
         found.append(pd.DataFrame(remedies, index=rows[helped]).assign(turn=helped))
@@ -77,9 +82,7 @@ def _search(
         return (counts * steps[rows]).round(max(0, round(-np.log10(step)))) + 0.0
 
     def levels_at(rows: Ints, counts: Floats) -> Ints:
-        trial = values(rows, counts)
-        changed = _take(sites, rows) | {name: Readings(trial, trial, trial)}
-        return model.levels(*model.measure(changed))
+        return model.levels(*model.measure(_changed(sites, rows, name, values(rows, counts))))
 
     lowered = levels_at(np.arange(len(start)), enough)
     helped = rows = np.flatnonzero(lowered < levels)
@@ -90,6 +93,12 @@ def _search(
         enough[rows[works]], lowered[rows[works]] = middle[works], reached[works]
         too_little[rows[~works]] = middle[~works]
     return helped, values(helped, enough[helped]), lowered[helped]
+
+
+def _changed(
+    sites: Mapping[str, Readings], rows: Ints, name: str, values: Floats
+) -> dict[str, Readings]:
+    return _take(sites, rows) | {name: Readings(values, values, values)}
 
 
 def _take(columns: Mapping[str, Readings], rows: Ints) -> dict[str, Readings]:

@@ -15,6 +15,7 @@ from minerisk.risk.judgements import read_judgements
 from minerisk.risk.standards import Standards, known_order, read_standards
 from minerisk.tables import DataSpec, Table, choose_indicators, match_columns
 from minerisk.tables.indicators import column_roles
+from minerisk.tables.leaks.vocabulary import names_sites
 from minerisk.tables.limits import Limit
 from minerisk.tables.limits_file import read_limits
 from minerisk.tables.names import find_column
@@ -158,16 +159,20 @@ def _measured_and_label(
     """The columns that hold measurements, and the one of `spare` that names the sites."""
     texts = [name for name in spare if table.frame[name].dtype == "str"]
     texts = [name for name in texts if not known_order(table.frame[name])]
+    named = [name for name in spare if names_sites(name)]
     try:
         found = choose_indicators(table, data)
     except InputError:
         # Every column is constant or looks like a row number. The directions settle it.
-        return [], next(iter(texts), None)
+        return [], next(iter([*named, *texts]), None)
     measured = [name for name in found.columns if name not in found.categories]
-    labels = [name for name in (found.id, *texts) if name in spare]
+    labels = [name for name in (*named, found.id, *texts) if name in spare]
     if data.ordered:
         # A site's name comes again in each period, and a row's number does not.
-        labels = [name for name in labels if table.frame[name].duplicated().any()] or texts
+        labels = [name for name in labels if table.frame[name].duplicated().any()] or [
+            *named,
+            *texts,
+        ]
     return measured, next(iter(labels), None)
 
 

@@ -1,15 +1,16 @@
 """How each site's score has moved since its previous period, and through which indicators."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from minerisk.arrays import Floats, Ints
-from minerisk.risk.model import main_parts
-from minerisk.risk.topsis import TopsisScorer, closeness_of
-from minerisk.tables.verdicts import VERDICTS
+from minerisk.arrays import Bools, Floats, Ints
+from minerisk.risk.model import SiteModel, main_parts
+from minerisk.risk.topsis import closeness_of
+from minerisk.tables.verdicts import ALARM, VERDICTS
 
 # A change that three decimals would not show.
 _STEADY = 0.0005
@@ -20,15 +21,18 @@ class Trends:
     table: pd.DataFrame
     """A row for each site in each period, site by site and oldest first. Indexed by data row."""
     times: Floats
-    """By data row, as are the arrays below."""
-    previous: Ints
-    """The data row of the same site's last scored period, or -1."""
+    """By data row, as are the arrays below, which have a column for each indicator."""
+    before: Floats
+    """The values that each row is compared with."""
     parts: Floats
-    """For each indicator, how much lower the score would be had it kept its previous value."""
+    """How much lower the score would be had the indicator kept that value."""
+    further: Floats
+    """How much further it lies past the worst end, which no score shows, in spans of its scale."""
 
     @classmethod
-    def of(cls, scores: pd.DataFrame, times: Floats, filled: Floats, scorer: TopsisScorer) -> Self:
+    def of(cls, scores: pd.DataFrame, times: Floats, measured: Floats, model: SiteModel) -> Self:
         """Where a site has several rows in one period, the most dangerous stands for it."""
+        scorer = model.scorer
         keys = pd.DataFrame(
             {
                 "site": pd.factorize(scores["site"])[0],
@@ -40,42 +44,96 @@ class Trends:
         )
         line = keys.sort_values(list(keys), na_position="first")
         line = line.drop_duplicates(["site", "time"], keep="last")
-        scored = line.index.to_series().where(line["closeness"].notna())
-        earlier = scored.groupby(line["site"]).ffill().groupby(line["site"]).shift()
-        previous = earlier.reindex(keys.index).fillna(-1).to_numpy(np.intp)
+        previous = _last_with(keys["closeness"].notna().to_numpy(), line)
+        compared = (previous >= 0) & keys["closeness"].notna().to_numpy()
+        before, revived = _comparable(measured, previous, line)
 
-        parts = _parts(scorer, filled, previous)
-        before, keys_before = (
-            frame.reindex(previous).set_axis(frame.index) for frame in (scores, keys)
+        now, then = (scorer.scale(model.fill(values)) for values in (measured, before))
+        change = keys["closeness"] - closeness_of(then, scorer.weights_)
+        # A band that a gap had raised says nothing of what the site was like.
+        earlier = keys.iloc[previous].reset_index(drop=True)
+        band_before = np.where(revived, scorer.level(keys["closeness"] - change), earlier["band"])
+        excess = [model.usual_scale.excess(values)[0].clip(min=0) for values in (measured, before)]
+        further = np.nan_to_num(excess[0] - excess[1]).clip(min=0)
+        over = scores["over_limit"].to_numpy()
+        rose = (change > _STEADY) | (keys["band"] > band_before) | further.any(axis=1)
+        rose |= (keys["verdict"] > earlier["verdict"]) | ((over != "") & (over != over[previous]))
+        unknown = np.isnan(measured).any(axis=1) | (revived & _first_seen(measured, line))
+        trend = np.select([rose, unknown, change < -_STEADY], ["rose", "unknown", "fell"], "steady")
+
+        parts = _parts(now, then, scorer.weights_)
+        movement = pd.DataFrame(
+            {
+                "trend": trend,
+                "change": change,
+                "band_change": (keys["band"] - band_before).astype("Int64"),
+                "rose_through": main_parts(parts + further, scorer.indicators_).where(rose, ""),
+                "previous_period": scores["period"].to_numpy()[previous],
+                "previous_band": np.array(scorer.grades_)[band_before],
+            }
         )
-        steps = keys - keys_before
-        rose = (steps["closeness"] > _STEADY) | (steps["band"] > 0) | (steps["verdict"] > 0)
-        rose &= scores["closeness"].notna()
-        trend = np.select([rose, steps["closeness"] < -_STEADY], ["rose", "fell"], "steady")
-        table = scores[["site", "period", "closeness", "band", "verdict"]].assign(
-            trend=pd.Series(trend).where(steps["closeness"].notna()),
-            change=steps["closeness"],
-            band_change=steps["band"].where(steps["closeness"].notna()).astype("Int64"),
-            rose_through=main_parts(parts, scorer.indicators_).where(rose, ""),
-            previous_period=before["period"],
-            previous_band=before["band"],
+        table = scores[["site", "period", "closeness", "band", "verdict"]].join(movement[compared])
+        return cls(table.loc[line.index], times, before, parts, further)
+
+    @cached_property
+    def latest(self) -> pd.DataFrame:
+        """Each site's last period with anything to say. Those that rose most come first."""
+        table = self.table
+        speaks = table["closeness"].notna() | (table["verdict"] == VERDICTS[ALARM])
+        last = table.loc[speaks.sort_values(kind="stable").index].drop_duplicates(
+            "site", keep="last"
         )
-        return cls(table.loc[line.index], times, previous, parts)
+        urgency = pd.DataFrame(
+            {
+                "rose": last["trend"] == "rose",
+                "bands": last["band_change"],
+                "score": last["change"] + self.further[last.index].sum(axis=1),
+            }
+        )
+        return last.loc[urgency.sort_index().sort_values(list(urgency), ascending=False).index]
 
     @property
-    def latest(self) -> pd.DataFrame:
-        """Each site's last period: those that rose first, by bands climbed and then by score."""
-        last = self.table.drop_duplicates("site", keep="last")
-        by_change = last.sort_values(["band_change", "change"], ascending=False)
-        return by_change.sort_values("trend", key=lambda trend: trend != "rose", kind="stable")
+    def stale(self) -> pd.DataFrame:
+        """Those of `latest` that lag the newest row by half of the usual period, or more."""
+        times = pd.Series(self.times)[self.table.index]
+        usual = times.groupby(self.table["site"]).diff().median()
+        lag = self.times.max() - self.times[self.latest.index]
+        return self.latest[(lag > 0) & ~(lag < usual / 2)]
 
 
-def _parts(scorer: TopsisScorer, filled: Floats, previous: Ints) -> Floats:
-    scaled = scorer.scale(filled)
-    now, parts = closeness_of(scaled, scorer.weights_), np.zeros(scaled.shape)
-    for column in range(scaled.shape[1]):
-        values = scaled[:, column].copy()
-        scaled[:, column] = np.where(previous < 0, values, values[previous])
-        parts[:, column] = now - closeness_of(scaled, scorer.weights_)
-        scaled[:, column] = values
-    return np.maximum(parts, 0)
+def _last_with(wanted: Bools, line: pd.DataFrame) -> Ints:
+    """For each data row, its site's last earlier row that is `wanted`, or -1."""
+    rows, sites = line.index.to_series().where(wanted[line.index]), line["site"]
+    earlier = rows.groupby(sites).ffill().groupby(sites).shift()
+    return earlier.reindex(range(len(wanted))).fillna(-1).to_numpy(np.intp)
+
+
+def _comparable(measured: Floats, previous: Ints, line: pd.DataFrame) -> tuple[Floats, Bools]:
+    """The previous row's values, and the rows for which a gap in it had to be passed over.
+
+    Such a gap was scored at its worst, and would hide a rise. The last measurement stands in for
+    it, or the present one if there is none.
+    """
+    before = measured[previous]
+    passed = np.isnan(before) & ~np.isnan(measured)
+    for index in np.flatnonzero(passed.any(axis=0)):
+        column, rows = measured[:, index], passed[:, index]
+        last = _last_with(~np.isnan(column), line)
+        before[rows, index] = np.where(last < 0, column, column[last])[rows]
+    return before, passed.any(axis=1)
+
+
+def _first_seen(measured: Floats, line: pd.DataFrame) -> Bools:
+    """The rows that hold the first measurement of some indicator at their site."""
+    known = pd.DataFrame(~np.isnan(measured)).loc[line.index]
+    firsts = (known & (known.groupby(line["site"]).cumsum() == 1)).any(axis="columns")
+    return firsts.reindex(range(len(measured)), fill_value=False).to_numpy()
+
+
+def _parts(now: Floats, then: Floats, weights: Floats) -> Floats:
+    closeness, parts, trial = closeness_of(now, weights), np.zeros(now.shape), now.copy(order="F")
+    for column in range(now.shape[1]):
+        trial[:, column] = then[:, column]
+        parts[:, column] = closeness - closeness_of(trial, weights)
+        trial[:, column] = now[:, column]
+    return parts.clip(min=0)

@@ -1,6 +1,7 @@
 """`minerisk template`: a blank standards table and judgement workbook for a table's columns."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,18 @@ from minerisk.results import Destination
 from minerisk.risk.standards import Standards, known_order, read_standards
 from minerisk.tables import Table, match_columns, read_table
 from minerisk.tables.identifiers import is_counter, is_id_name
+from minerisk.tables.leaks.vocabulary import date_part, names_sites
 
 STANDARDS, JUDGEMENTS = "standards.xlsx", "judgements.xlsx"
 _MOST_WORDS = 7
+
+
+@dataclass(frozen=True)
+class Templates:
+    files: list[Path]
+    indicators: list[str]
+    roles: dict[str, str]
+    """The columns that look like `data.id` and `data.time`, by those keys."""
 
 
 def write_templates(
@@ -26,10 +36,10 @@ def write_templates(
     ignore: Sequence[str] = (),
     overwrite: bool = False,
     **reading: Any,
-) -> tuple[list[Path], list[str]]:
+) -> Templates:
     """Write both workbooks; or, given filled-in `standards`, the judgements for their groups.
 
-    Returns the files, and the indicators in them. `reading` is passed to `read_table`.
+    `reading` is passed to `read_table`.
     """
     names = [JUDGEMENTS] if standards else [STANDARDS, JUDGEMENTS]
     inputs = [path, standards] if standards else [path]
@@ -49,21 +59,33 @@ def write_templates(
         if not filled:
             notes = {name: _seen(table.frame[name]) for name in indicators}
             write_standards(draft / STANDARDS, notes)
-    return [output.folder / name for name in names], indicators
+    return Templates([output.folder / name for name in names], indicators, _roles(table))
+
+
+def _roles(table: Table) -> dict[str, str]:
+    frame = table.frame
+    times = [name for name in frame if frame[name].dtype.kind == "M" or date_part(name)]
+    texts = [name for name in frame if frame[name].dtype == "str" and not known_order(frame[name])]
+    labels = [name for name in (*filter(names_sites, frame), *texts) if name not in times]
+    found = {"data.id": labels, "data.time": times}
+    return {key: names[0] for key, names in found.items() if names}
 
 
 def _indicators(table: Table) -> list[str]:
-    """Columns of numbers or of a few words, less those that name or count the rows."""
-    frame = table.frame
-    texts = [name for name in frame if frame[name].dtype == "str"]
-    label = next((name for name in texts if not known_order(frame[name])), None)
-    words = [name for name in texts if name != label and frame[name].nunique() <= _MOST_WORDS]
+    """Columns of numbers or of a few words, less those that name, date or count the rows."""
+    frame, roles = table.frame, _roles(table).values()
+    words = [
+        name
+        for name in frame
+        if frame[name].dtype == "str" and frame[name].nunique() <= _MOST_WORDS
+    ]
     numbers = [
         name
         for name in frame.select_dtypes("number")
         if not (is_counter(frame[name].to_numpy()) and frame[name].min() == 1)
     ]
-    return [name for name in frame if name in {*words, *numbers} and not is_id_name(name)]
+    labels = {*roles, *filter(is_id_name, frame), *filter(names_sites, frame)}
+    return [name for name in frame if name in {*words, *numbers} - labels]
 
 
 def _seen(column: pd.Series) -> str:

@@ -61,7 +61,10 @@ def trend_table(assessment: Assessment, most: int) -> ReportTable | None:
     sites, rose = compared.head(most), compared["trend"].head(most) == "rose"
     columns = {
         tr("Site"): sites["site"],
-        tr("Change"): [f"{change:+.3f}" for change in sites["change"]],
+        tr("Change"): [
+            tr("unknown") if trend == "unknown" else f"{change:+z.3f}"
+            for trend, change in zip(sites["trend"], sites["change"], strict=True)
+        ],
         tr("Band"): list(map(_step, sites["previous_band"].map(tr), sites["band"].map(tr))),
         tr("Why it rose"): [causes(assessment, row) if rose[row] else "" for row in sites.index],
         tr("Closeness"): _decimals(sites["closeness"]),
@@ -75,10 +78,7 @@ def remedy_table(assessment: Assessment, most: int) -> ReportTable | None:
     rows, remedies = [], assessment.remedies
     for row, site in assessment.high["site"].head(most).items():
         options = remedies[remedies.index == row].head(1 + _MOST_ALTERNATIVES)
-        changes = [
-            f"{each.indicator} {value_text(each.value)} → {value_text(each.change_to)}"
-            for each in options.itertuples()
-        ]
+        changes = list(map(_remedy, options.to_dict("records")))
         if changes:
             rows.append(
                 [site, changes[0], tr(options["band_then"].iloc[0]), "; ".join(changes[1:])]
@@ -238,6 +238,15 @@ def _table(
 
 def _decimals(values: pd.Series) -> list[str]:
     return ["" if np.isnan(value) else f"{value:.3f}" for value in values]
+
+
+def _remedy(option: dict) -> str:
+    change = (
+        f"{option['indicator']} {value_text(option['value'])} → {value_text(option['change_to'])}"
+    )
+    if not (over := option["over_limit_then"]):
+        return change
+    return tr("{change} (still alarms: the limit on {columns})", change=change, columns=over)
 
 
 def _measurement(value: float | str, is_gap: bool) -> str:

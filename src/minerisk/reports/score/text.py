@@ -17,7 +17,12 @@ _MOST_CAUSES = 3
 
 def conclusion(assessment: Assessment) -> list[str]:
     """The headline, and then what else a reader must not miss."""
-    lines = [rises(assessment), most_at_risk(assessment), over_limits(assessment)]
+    lines = [
+        rises(assessment),
+        unknown_trends(assessment),
+        most_at_risk(assessment),
+        over_limits(assessment),
+    ]
     return [*filter(None, lines), where_to_look(assessment)]
 
 
@@ -55,7 +60,8 @@ def rises(assessment: Assessment) -> str:
     if not compared:
         return ""
     if rose.empty:
-        return tr("No site's risk has risen since its previous period.")
+        known = "unknown" not in set(latest["trend"])
+        return tr("No site's risk has risen since its previous period.") if known else ""
     row, site = rose.index[0], rose.iloc[0]
     return tr(
         "Risk rose at {n:,} of {compared:count site}. It rose most at {site}, from {before:.3f} "
@@ -69,16 +75,28 @@ def rises(assessment: Assessment) -> str:
     )
 
 
+def unknown_trends(assessment: Assessment) -> str:
+    if assessment.trends is None:
+        return ""
+    latest = assessment.trends.latest
+    if (sites := latest["site"][latest["trend"] == "unknown"]).empty:
+        return ""
+    return tr("Gaps could hide a rise at {sites:listed}.", sites=sites)
+
+
 def causes(assessment: Assessment, row: int) -> str:
-    """The changes that raised a row's score most, such as `CO 8 → 80`."""
+    """The changes that raised a row's risk most, such as `CO 8 → 80`."""
     trends, model = assessment.trends, assessment.model
-    if trends is None or not trends.parts[row].any():
+    if trends is None or not (parts := trends.parts[row] + trends.further[row]).any():
         return str(assessment.ranking["reason"][row])
-    parts, changes = trends.parts[row], []
+    values, changes = np.array([trends.before[row], assessment.measured[row]]), []
     for index in np.argsort(-parts, kind="stable")[: min(_MOST_CAUSES, np.count_nonzero(parts))]:
-        name, values = model.indicators[index], assessment.measured[[trends.previous[row], row]]
+        name = model.indicators[index]
         before, now = map(value_text, in_words(model, name, values[:, index]))
-        changes.append(f"{name} {before} → {now}")
+        change = f"{name} {before} → {now}"
+        if trends.further[row, index]:
+            change = tr("{change} (past the end of the scale)", change=change)
+        changes.append(change)
     return ", ".join(changes)
 
 
