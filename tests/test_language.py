@@ -1,6 +1,8 @@
 import html
+import json
 import re
 import shutil
+from itertools import chain
 from pathlib import Path
 from string import Formatter
 
@@ -23,10 +25,15 @@ QUICK = "data=table data.path=表.csv data.target=结果 eval.repeats=3 jobs=1 o
 
 
 def english_in(report):
-    """Words in Latin letters, but for config keys, commands, file names and hashes."""
     page = Path(report).read_text("utf-8")
     assert '<html lang="zh">' in page
-    text = html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", page.replace("<wbr>", "")))
+    return latin_words(
+        html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", page.replace("<wbr>", "")))
+    )
+
+
+def latin_words(text):
+    """But for config keys, commands, file names and hashes."""
     text = re.sub(
         r"`.*?`|--[a-z-]+|\w* ?= ?[\w.]*|\w*[._][\w.]+|[0-9a-f]{8,}", " ", text, flags=re.A
     )
@@ -84,13 +91,24 @@ def table(workspace):
     return table
 
 
-def test_a_run_report_on_classes_is_wholly_chinese(table):
+def test_the_run_and_monitor_reports_and_the_shift_sheet_are_wholly_chinese(table):
     table["结果"] = np.where(table["结果"] > 7, "有", "无")
     table.to_csv("表.csv", index=False)
-    keys = "data.levels=[无,有] data.limits=限.csv features=grey model=svm optimizer.generations=2"
+    table.assign(瓦斯=table["瓦斯"] * 10).to_csv("新.csv", index=False)
+    keys = """data.levels=[无,有] data.limits=限.csv eval.test_path=新.csv features=grey model=svm
+    optimizer.generations=2"""
     assert main(["train", *QUICK.split(), *keys.split()]) == 0
     assert not english_in("out/report.html")
-    assert list(pd.read_csv("out/predictions.csv").filter(["row", "verdict"])) == ["row", "verdict"]
+    assert "在 新.csv 的" in Path("out/report.html").read_text("utf-8")
+
+    model = ["--model", json.loads(Path("out/metrics.json").read_text("utf-8"))["run_id"]]
+    assert main(["predict", "新.csv", "-o", "今天.xlsx", *model, "--lang", "zh"]) == 0
+    book = openpyxl.load_workbook("今天.xlsx")
+    assert {"verdict", "reason"} <= {cell.value for cell in book.worksheets[0][1]}
+    assert not latin_words(" ".join(filter(None, chain(*book.active.values))))
+
+    assert main(["monitor", "新.csv", "--output", "watch", *model, "--lang", "zh"]) == 4
+    assert not english_in("watch/report.html")
 
 
 def test_a_run_report_on_a_series_is_wholly_chinese(table):

@@ -116,7 +116,7 @@ def test_the_first_screen_advises_and_names_the_two_gravest_cautions(hazards, re
 
     first, _, rest = report(replace(hazards, notices=(mild, untested, leak))).partition("Also bew")
     assert "Do not use this model yet" in first
-    assert first.index("1 more below") < first.index(leak) < first.index(untested)
+    assert first.index("more below") < first.index(leak) < first.index(untested)
     assert mild not in first and mild in rest
 
 

@@ -1,6 +1,5 @@
 from datetime import datetime
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -12,7 +11,7 @@ from minerisk.tables.writing import write_table
 ROWS = pd.DataFrame({"gas": ["3", "9", "5"], "face": ["007", "=1+1", None]})
 ANSWERS = pd.DataFrame(
     {
-        "prediction": ["无", "有", np.nan],
+        "prediction": ["无", "有", "无"],
         "verdict": ["clear", "alarm", "check"],
         "reason": ["ruled out", "a long reason; " * 12, "not measured"],
     }
@@ -45,9 +44,17 @@ def test_alarms_come_first_in_their_colour_with_the_model_the_time_and_a_place_t
     sites = [(row[0].value, row[1].value) for row in lines(page)]
     assert sites == [("=1+1", "alarm"), ("no. 3", "check"), ("007", "clear")]
     assert len({row[1].fill.fgColor.rgb for row in lines(page)}) == 3
+    assert [row[2].value or "" for row in lines(page)] == ["有", "", "无"]
     assert lines(page)[0][0].data_type == "s"
     for part in ("faces version 2", "2026-03-01 08:30", "1 alarm", "Shift leader: ___"):
         assert part in words(page)
+
+
+def test_a_site_is_named_by_its_face_and_chainage(sheet):
+    rows = pd.DataFrame(
+        {"日期": "2026-03-01", "工作面": "3201运输巷", "里程(m)": ["5", "10", "15"]}
+    )
+    assert lines(sheet(rows.assign(gas="3")[["gas", *rows]]))[0][0].value == "3201运输巷 / 10"
 
 
 def test_it_prints_one_a4_page_wide_and_cuts_off_no_reason(sheet):

@@ -3,6 +3,7 @@
 Every string is escaped, so a user's text stays text.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,7 +18,7 @@ from minerisk.width import text_width
 
 Tone = Literal["neutral", "good", "warning"]
 # In characters. A longer cell than `_WRAPS_AT` may take several lines.
-_PHONE_WIDTH, _WRAPS_AT, _PADDING = 46, 16, 2
+_PHONE_WIDTH, _WRAPS_AT, _PADDING = 46, 18, 2
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,8 @@ def _template() -> Template:
 
 
 def _longest_word(header: str) -> str:
-    return max(header.replace("_", "_ ").split(), key=text_width, default="")
+    """Chinese can break anywhere, but fewer than three characters to a line are hard to read."""
+    return max(re.findall(r"[!-^`-~]+|\S{1,3}", header), key=text_width, default="")
 
 
 def _is_number(cell: object) -> bool:

@@ -10,18 +10,19 @@ import pandas as pd
 
 from minerisk.language import tr
 from minerisk.reports.verdicts import verdict_counts, verdict_name
+from minerisk.tables.leaks.vocabulary import names_chainage, names_sites
 from minerisk.tables.writing import write_text
 from minerisk.width import text_width
 
 MOST_ROWS = 500
 # Dark, pale and white stay apart on a black-and-white printer.
-_COLOURS = {
+_COLOURS: dict[str, dict[str, object]] = {
     "alarm": {"bg_color": "#c00000", "font_color": "#ffffff", "bold": True},
     "check": {"bg_color": "#ffd966", "bold": True},
     "clear": {"bg_color": "#e2f0d9"},
 }
 _CELL = {"border": 1, "valign": "vcenter", "text_wrap": True}
-_WIDTHS = (18, 10, 13, 88)
+_WIDTHS = (26, 11, 12, 84)
 _LINE_POINTS = 15
 _A4 = 9
 
@@ -37,7 +38,7 @@ class ShiftSheet:
     answers : DataFrame
         The model's columns for the same rows.
     inputs : collection of str
-        Those of `rows` that the model read. The first of the others names the sites.
+        Those of `rows` that the model read.
     model, source : str
         The model's name and version, and the input file's name.
     time : datetime
@@ -114,20 +115,29 @@ class ShiftSheet:
             answers = answers.assign(verdict="", reason=answers.get("note", ""))
         urgency = answers["verdict"].map({name: rank for rank, name in enumerate(_COLOURS)})
         shown = answers.loc[urgency.sort_values(kind="stable").index[:MOST_ROWS]]
-        others = [name for name in self.rows if name not in self.inputs]
-        column = self.site if self.site in self.rows else next(iter(others), None)
-        sites = pd.Series(index=answers.index) if column is None else self.rows[column]
+        sites = self.rows[self._site_columns()]
         # A risk score's band says more to a person than its closeness.
         outcomes = shown["band"].map(tr, "ignore") if "band" in shown else shown["prediction"]
+        if "band" not in shown and outcomes.dtype.kind != "f":
+            # Beside "check", the safest class would be read as an answer.
+            outcomes = outcomes.mask(shown["verdict"] == "check")
         return [
             (
-                _text(sites.iloc[place]) or tr("no. {n}", n=place + 1),
+                " / ".join(filter(None, map(_text, sites.iloc[place])))
+                or tr("no. {n}", n=place + 1),
                 shown["verdict"][place],
                 _text(outcomes[place]),
                 _text(shown["reason"][place]),
             )
             for place in shown.index
         ]
+
+    def _site_columns(self) -> list[str]:
+        """The rows' own label, with their face and chainage; or else the first spare column."""
+        spare = [name for name in self.rows if name not in self.inputs]
+        places = [name for name in self.rows if names_sites(name) or names_chainage(name)]
+        label = [name for name in self.rows if name == self.site]
+        return list(dict.fromkeys([*places, *label])) or spare[:1]
 
 
 def _text(cell: Any) -> str:

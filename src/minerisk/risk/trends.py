@@ -120,7 +120,7 @@ def _comparable(measured: Floats, previous: Ints, line: pd.DataFrame) -> tuple[F
         column, rows = measured[:, index], passed[:, index]
         last = _last_with(~np.isnan(column), line)
         before[rows, index] = np.where(last < 0, column, column[last])[rows]
-    return before, passed.any(axis=1)
+    return before, np.asarray(passed.any(axis=1))
 
 
 def _first_seen(measured: Floats, line: pd.DataFrame) -> Bools:

@@ -17,6 +17,7 @@ _FLATTERING = ("columns.leak_used", "columns.overruled", "columns.too_few_blocks
 # From the gravest. Any other notice tells what was done, and needs no decision.
 _GRAVE = (
     *_FLATTERING,
+    "external.copies",
     "columns.absent_classes",
     "evaluation.untested_class",
     "evaluation.short_class_coverage",

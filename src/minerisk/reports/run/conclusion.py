@@ -13,7 +13,6 @@ from minerisk.evaluation.record import Evaluation
 from minerisk.language import tr, translatable
 from minerisk.reports.page import Conclusion
 from minerisk.reports.run.cautions import cautions_and_notes, is_formula, may_flatter
-from minerisk.reports.run.cautions import honest_score as honest_score
 from minerisk.reports.run.numbers import interval, reference_labels, score
 
 _MOST_CAUTIONS = 2
@@ -28,9 +27,15 @@ def conclusion(evaluation: Evaluation, losses: Losses) -> Conclusion:
     (tests,) = skills([losses])
     cautions, notes = cautions_and_notes(evaluation)
     skilled = all(test.shown for test in tests.values())
+    rule_is_no_worse, on_the_rule = _rule(evaluation, losses)
+    if rule_is_no_worse:
+        cautions.append(on_the_rule)
+    details = list(_in_plain_words(evaluation, tests)) if skilled else []
+    if evaluation.external:
+        details.append(evaluation.external.summary(evaluation.recipe.metric))
     return Conclusion(
         _advice(evaluation, tests),
-        list(_in_plain_words(evaluation, tests)) if skilled else [],
+        details,
         _numbers(evaluation),
         cautions[:_MOST_CAUTIONS],
         "neutral" if skilled and not may_flatter(evaluation) else "warning",
@@ -38,10 +43,10 @@ def conclusion(evaluation: Evaluation, losses: Losses) -> Conclusion:
             _scores(evaluation, tests),
             *_hazards(evaluation),
             *_verdicts(evaluation),
-            *_rule(evaluation, losses),
+            "" if rule_is_no_worse else on_the_rule,
         ],
         more_cautions=cautions[_MOST_CAUTIONS:],
-        notes=notes,
+        notes=[note for note in notes if note not in details],
     )
 
 
@@ -167,12 +172,13 @@ def _verdicts(evaluation: Evaluation) -> Iterator[str]:
             )
 
 
-def _rule(evaluation: Evaluation, losses: Losses) -> Iterator[str]:
+def _rule(evaluation: Evaluation, losses: Losses) -> tuple[bool, str]:
+    """Whether one indicator scores as well as the model, and how the two compare."""
     metric = evaluation.recipe.metric
     own = evaluation.estimates.get(metric)
     simple = evaluation.references.get("rule", {}).get(metric)
     if evaluation.rule is None or own is None or simple is None:
-        return
+        return False, ""
     test = difference(losses, Losses(evaluation.held_out.reference("rule"), metric))
     lead = (own.mean - simple.mean) * (1 if describe(metric).higher_is_better else -1)
     if test.verdict == "a":
@@ -183,7 +189,7 @@ def _rule(evaluation: Evaluation, losses: Losses) -> Iterator[str]:
         finding = tr("does at least as well as the model")
     else:
         finding = tr("cannot be told from the model on these rows")
-    yield tr(
+    return lead <= 1e-12 * abs(own.mean), tr(
         "A threshold rule on one indicator {finding}: it scores {score}. The best such rule uses "
         "{column}.",
         finding=finding,
