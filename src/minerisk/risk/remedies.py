@@ -102,7 +102,4 @@ def _changed(
 
 
 def _take(columns: Mapping[str, Readings], rows: Ints) -> dict[str, Readings]:
-    return {
-        name: Readings(cells.values[rows], cells.lowest[rows], cells.highest[rows])
-        for name, cells in columns.items()
-    }
+    return {name: cells.take(rows) for name, cells in columns.items()}

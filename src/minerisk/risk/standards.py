@@ -11,8 +11,9 @@ from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.prose import quoted
 from minerisk.risk.judgements import read_fraction
-from minerisk.tables import Source, Table, read_table, to_readings
+from minerisk.tables import Source, Table, read_table
 from minerisk.tables.cells.notation import unit_key
+from minerisk.tables.limits_file import plain_value
 from minerisk.tables.names import find_column, label_key
 
 HEADERS = (
@@ -141,7 +142,7 @@ class _Row:
         """The indicator's ordered words; none if it is measured in numbers."""
         ends, column = [self.typed[header] for header in headers], sites.frame[self.name]
         in_numbers = column.dtype != "str" and column.notna().any()
-        if in_numbers or all(_number(end) is not None for end in ends):
+        if in_numbers or all(plain_value(end) is not None for end in ends):
             return ()
         between = [word.strip() for word in re.split("[,;，；、]", self.typed["between"])]
         if between := [word for word in between if word]:
@@ -161,7 +162,7 @@ class _Row:
         return ends
 
     def value(self, header: str, words: Sequence[str]) -> float:
-        if (value := _number(self.typed[header], words)) is not None:
+        if (value := plain_value(self.typed[header], words)) is not None:
             return value
         wanted = (
             f"one of {quoted(words)}"
@@ -181,16 +182,6 @@ class _Row:
     def fault(self, header: str, what: str) -> InputError:
         cell = f"'{self.typed[header]}'" if self.typed[header] else "the cell"
         return InputError(f"{self.place}, {header} of '{self.name}': {cell} {what}.")
-
-
-def _number(text: str, words: Sequence[str] = ()) -> float | None:
-    """None for anything but one plain value: a range, or a number with a unit, is no standard."""
-    try:
-        reading = to_readings(pd.Series([text]), order=words)
-    except InputError:
-        return None
-    plain = reading.notations.keys() <= {"numeral"} and not np.isnan(reading.values[0])
-    return float(reading.values[0]) if plain else None
 
 
 def _headers(table: Table) -> dict[str, str]:
