@@ -7,3 +7,4 @@ defaults:
 lstm_shortcut: false
 metric: rmse
 eval: {repeats: 10, test_size: 0.3}
+model: {logs: none}  # as published

@@ -10,3 +10,4 @@ defaults:
 optimizer: {population: 20, generations: 100}
 metric: accuracy
 eval: {repeats: 50, test_size: 0.3, folds: 5, fewer_folds: false}
+model: {logs: none}  # as published

@@ -6,3 +6,4 @@ space:
   weight_decay: {low: 0.03, high: 300.0, log: true}
   hidden: {choices: [8, 16]}
 budget: {population: 10, generations: 4, rows: 3000, power: 0.5}
+logs: skewed  # skewed indicators are given as logarithms

@@ -7,3 +7,4 @@ space:
   width: {low: 0.4, high: 5.0, log: true}
   hidden: {choices: [16, 32]}
 budget: {population: 10, generations: 4, rows: 3000, power: 0.5}
+logs: skewed  # skewed indicators are given as logarithms

@@ -11,3 +11,4 @@ regressor_space:
 # Above `rows` rows, the budget falls with the `power` of the table's size.
 budget: {population: 20, generations: 20, rows: 300, power: 0.7}
 max_rows: 3000  # a fit's time grows faster than the square of its rows
+logs: skewed  # skewed indicators are given as logarithms

@@ -68,6 +68,9 @@ def fit_recipe(
         seed,
     )
     members = [replace(m, estimator=seeded(m.estimator, seed)) for m in recipe.members]
+    if schema.time or schema.window > 1:
+        # What comes next is nearly linear in the last readings, and logarithms would bend that.
+        members = [replace(m, logs="none") if m.logs == "skewed" else m for m in members]
     target_logs: dict[str, LogScale] = {}
     if not n_classes and (logs := LogScale.of(target[:, None], np.r_[-centre / scale], "all")):
         target_logs = {member.name: logs for member in members if member.logs == "all"}
