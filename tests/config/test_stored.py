@@ -16,7 +16,7 @@ def again(stored, *words):
 
 def test_a_stored_config_comes_back_as_it_was_in_a_new_folder():
     words = ["data=combustion", "data.id=${seed}", "data.orders={色:[No,01]}", "output=old"]
-    stored = load_config("train", [*words, "~model.members.tree"])
+    stored = load_config("train", [*words, "~model.members.linear"])
     found = again(stored)
     assert found.pop("output") != stored.pop("output")
     assert found == stored
