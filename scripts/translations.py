@@ -12,12 +12,10 @@ import polib
 
 from minerisk.evaluation.metrics import METRICS
 from minerisk.language import LOCALES
-from minerisk.notices import WORDING
+from minerisk.notices import ENGLISH_ONLY, WORDING
 
 CATALOGUE = LOCALES / "zh/LC_MESSAGES/minerisk.po"
 PACKAGE = LOCALES.parents[1]
-# Only the commands for data scientists word these topics.
-ENGLISH_ONLY = {"gate", "hidden_cells", "imputers", "store", "sweeps"}
 
 
 def messages() -> dict[str, str]:

@@ -62,6 +62,7 @@ def test_a_translation_keeps_every_fact_and_no_english_noun():
 def test_a_language_holds_inside_its_block_only():
     with use_language("zh"):
         notice = Notice("verdict.at_or_above", column="K1", limit="0.5")
+        assert Notice("gate.baseline") == "the no-skill baseline" != tr("the no-skill baseline")
         assert tr("{names:listed 20}", names="a" * 22).endswith("另有 2 项")
     assert (notice, notice.facts["column"]) == ("K1 达到或超过临界值 0.5", "K1")
     assert language() == "en"

@@ -1,13 +1,16 @@
 """What the lower layers have to tell a person, as records whose words are kept in `reports/`."""
 
 import tomllib
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from minerisk.language import tr
+from minerisk.language import tr, use_language
 
 WORDING = Path(__file__).with_name("reports") / "wording"
+ENGLISH_ONLY = {"gate", "hidden_cells", "imputers", "store", "sweeps"}
+"""The topics that only the commands for data scientists word."""
 
 
 class Notice(str):
@@ -27,7 +30,8 @@ class Notice(str):
 
     def __new__(cls, kind: str, /, **facts: Any) -> Self:
         topic, _, name = kind.partition(".")
-        notice = super().__new__(cls, tr(_entries(topic)[name], **facts))
+        with use_language("en") if topic in ENGLISH_ONLY else nullcontext():
+            notice = super().__new__(cls, tr(_entries(topic)[name], **facts))
         notice.kind, notice.facts = kind, facts
         return notice
 

@@ -120,6 +120,12 @@ def test_the_first_screen_advises_and_names_the_two_gravest_cautions(hazards, re
     assert mild not in first and mild in rest
 
 
+def test_doing_worse_on_an_external_file_is_the_headline(hazards, report):
+    worse = Notice("external.worse", path="other.csv", found=0.5, promised=0.9)
+    first = report(replace(hazards, notices=(worse,))).partition("The evidence")[0]
+    assert "Do not use this model yet" in first and worse in first
+
+
 def test_missed_hazards_are_counted_and_listed(hazards, report):
     held = hazards.held_out
     row = held.row[held.actual == 1][0]

@@ -50,11 +50,23 @@ def test_alarms_come_first_in_their_colour_with_the_model_the_time_and_a_place_t
         assert part in words(page)
 
 
-def test_a_site_is_named_by_its_face_and_chainage(sheet):
-    rows = pd.DataFrame(
-        {"日期": "2026-03-01", "工作面": "3201运输巷", "里程(m)": ["5", "10", "15"]}
-    )
-    assert lines(sheet(rows.assign(gas="3")[["gas", *rows]]))[0][0].value == "3201运输巷 / 10"
+@pytest.mark.parametrize(
+    ("columns", "site"),
+    [
+        ({"工作面": "3201", "里程(m)": "10"}, "3201 / 10"),
+        ({"序号": "2", "地点": "1202回风巷"}, "1202回风巷 / 2"),
+        ({"备注": "正常", "where": "east wing"}, "east wing"),
+        ({}, "no. 2"),
+    ],
+)
+def test_a_site_is_named_by_where_it_is_and_never_by_a_date(sheet, columns, site):
+    rows = pd.DataFrame({"gas": ["3"] * 3, "日期": "2026-03-01", **columns})
+    assert lines(sheet(rows))[0][0].value == site
+
+
+def test_the_crew_is_told_what_to_measure(sheet):
+    page = sheet(answers=ANSWERS.assign(reason="a gap could hide it", imputed=["", "", "gas"]))
+    assert lines(page)[1][3].value == "a gap could hide it; not measured: gas"
 
 
 def test_it_prints_one_a4_page_wide_and_cuts_off_no_reason(sheet):

@@ -1,5 +1,6 @@
 """The printable sheet of a result workbook: each site's verdict, for a shift leader to sign."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +11,10 @@ import pandas as pd
 
 from minerisk.language import tr
 from minerisk.reports.verdicts import verdict_counts, verdict_name
-from minerisk.tables.leaks.vocabulary import names_chainage, names_sites
+from minerisk.tables.cells.dates import looks_like_dates
+from minerisk.tables.cells.text import arrow_column
+from minerisk.tables.identifiers import is_id_name
+from minerisk.tables.leaks.vocabulary import names_chainage, names_remarks, names_sites
 from minerisk.tables.writing import write_text
 from minerisk.width import text_width
 
@@ -25,6 +29,7 @@ _CELL = {"border": 1, "valign": "vcenter", "text_wrap": True}
 _WIDTHS = (26, 11, 12, 84)
 _LINE_POINTS = 15
 _A4 = 9
+_PLACE = re.compile(r"(?i)地点|位置|测点|\b(location|place)\b")
 
 
 @dataclass(frozen=True)
@@ -127,17 +132,38 @@ class ShiftSheet:
                 or tr("no. {n}", n=place + 1),
                 shown["verdict"][place],
                 _text(outcomes[place]),
-                _text(shown["reason"][place]),
+                _reason(shown.loc[place]),
             )
             for place in shown.index
         ]
 
     def _site_columns(self) -> list[str]:
-        """The rows' own label, with their face and chainage; or else the first spare column."""
-        spare = [name for name in self.rows if name not in self.inputs]
-        places = [name for name in self.rows if names_sites(name) or names_chainage(name)]
-        label = [name for name in self.rows if name == self.site]
-        return list(dict.fromkeys([*places, *label])) or spare[:1]
+        """The columns that say where a row is, and then its label."""
+        spare = [name for name in self.rows if name not in self.inputs and not names_remarks(name)]
+        places = [name for name in self.rows if names_sites(name)]
+        places += [name for name in spare if _PLACE.search(name)]
+        places = places or [name for name in spare if _holds_words(self.rows[name])][:1]
+        chainage = [name for name in self.rows if names_chainage(name)]
+        labels = [name for name in spare if name == self.site or is_id_name(name)][:1]
+        return list(dict.fromkeys([*places, *chainage, *labels]))
+
+
+def _holds_words(cells: pd.Series) -> bool:
+    known = cells.dropna().head(MOST_ROWS)
+    numbers = pd.to_numeric(known, errors="coerce").notna().all()
+    return not numbers and not looks_like_dates(arrow_column(known))
+
+
+def _reason(answer: pd.Series) -> str:
+    """The verdict's reason, with what to measure and what drives a score."""
+    reason, gaps, drivers = (_text(answer.get(name)) for name in ("reason", "imputed", "drivers"))
+    parts = [reason]
+    if answer["verdict"] != "clear":
+        if any(name not in reason for name in gaps.split("; ")):
+            parts.append(tr("not measured: {columns}", columns=gaps))
+        if drivers and "band" in answer:
+            parts.append(tr("mainly through {drivers}", drivers=drivers.replace("; ", ", ")))
+    return "; ".join(filter(None, parts))
 
 
 def _text(cell: Any) -> str:

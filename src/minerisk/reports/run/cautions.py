@@ -17,6 +17,7 @@ _FLATTERING = ("columns.leak_used", "columns.overruled", "columns.too_few_blocks
 # From the gravest. Any other notice tells what was done, and needs no decision.
 _GRAVE = (
     *_FLATTERING,
+    "external.far",
     "external.copies",
     "columns.absent_classes",
     "evaluation.untested_class",
@@ -38,7 +39,8 @@ _GRAVE = (
 
 def cautions_and_notes(evaluation: Evaluation) -> tuple[list[str], list[str]]:
     """Everything that a reader is told about a run, each thing in one of the two lists."""
-    cautions = list(honest_score(evaluation))
+    notices = _notices(evaluation)
+    cautions = [*failed_elsewhere(evaluation), *honest_score(evaluation)]
     if is_formula(evaluation):
         cautions.append(
             tr(
@@ -50,13 +52,17 @@ def cautions_and_notes(evaluation: Evaluation) -> tuple[list[str], list[str]]:
         cautions.append(
             tr("These sites are synthetic. They show how the method works, and describe no mine.")
         )
-    notices = _notices(evaluation)
     cautions += [notice for kind in _GRAVE for notice in notices if _kind(notice) == kind]
     if (sets := evaluation.held_out.sets) is not None and sets.all():
         cautions.append(
             tr("No held-out prediction could rule out any class, so full coverage says nothing.")
         )
-    return cautions, [notice for notice in notices if _kind(notice) not in _GRAVE]
+    return cautions, [notice for notice in notices if notice not in cautions]
+
+
+def failed_elsewhere(evaluation: Evaluation) -> list[str]:
+    """The notice that the model did worse on the external test file, if it did."""
+    return [notice for notice in _notices(evaluation) if _kind(notice) == "external.worse"]
 
 
 def may_flatter(evaluation: Evaluation) -> bool:

@@ -12,7 +12,12 @@ from minerisk.evaluation.phrases import capital, p_phrase
 from minerisk.evaluation.record import Evaluation
 from minerisk.language import tr, translatable
 from minerisk.reports.page import Conclusion
-from minerisk.reports.run.cautions import cautions_and_notes, is_formula, may_flatter
+from minerisk.reports.run.cautions import (
+    cautions_and_notes,
+    failed_elsewhere,
+    is_formula,
+    may_flatter,
+)
 from minerisk.reports.run.numbers import interval, reference_labels, score
 
 _MOST_CAUTIONS = 2
@@ -38,7 +43,9 @@ def conclusion(evaluation: Evaluation, losses: Losses) -> Conclusion:
         details,
         _numbers(evaluation),
         cautions[:_MOST_CAUTIONS],
-        "neutral" if skilled and not may_flatter(evaluation) else "warning",
+        "neutral"
+        if skilled and not (may_flatter(evaluation) or failed_elsewhere(evaluation))
+        else "warning",
         evidence=[
             _scores(evaluation, tests),
             *_hazards(evaluation),
@@ -62,6 +69,8 @@ def _advice(evaluation: Evaluation, tests: dict[str, Skill]) -> str:
                 "The model has not been shown to beat {other:tr}. Do not rely on it.",
                 other=_REFERENCES[name],
             )
+    if failed_elsewhere(evaluation):
+        return tr("Do not use this model yet: it did not hold up on the external test file.")
     if is_formula(evaluation):
         return tr(
             "The model approximates the TOPSIS formula better than {others}.",

@@ -60,7 +60,7 @@ def rises(assessment: Assessment) -> str:
     if not compared:
         return ""
     if rose.empty:
-        known = "unknown" not in set(latest["trend"])
+        known = not unknown_trends(assessment)
         return tr("No site's risk has risen since its previous period.") if known else ""
     row, site = rose.index[0], rose.iloc[0]
     return tr(
@@ -79,7 +79,8 @@ def unknown_trends(assessment: Assessment) -> str:
     if assessment.trends is None:
         return ""
     latest = assessment.trends.latest
-    if (sites := latest["site"][latest["trend"] == "unknown"]).empty:
+    unknown = (latest["trend"] == "unknown") | latest.index.isin(assessment.trends.stale.index)
+    if (sites := latest["site"][unknown]).empty:
         return ""
     return tr("Gaps could hide a rise at {sites:listed}.", sites=sites)
 
