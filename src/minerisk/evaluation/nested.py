@@ -1,7 +1,5 @@
 """Nested evaluation: every learned step runs inside each outer training set."""
 
-import gc
-import os
 import time
 import warnings
 from collections.abc import Callable, Iterable
@@ -10,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
@@ -26,7 +24,7 @@ from minerisk.evaluation.splits import Splitter
 from minerisk.recipes.decision import DecisionRule
 from minerisk.recipes.fitting import Fit, Split
 from minerisk.recipes.recipe import Recipe
-from minerisk.workers import start_worker
+from minerisk.workers import worker_settings
 
 MISS_COSTS = np.array([0.5, 1, 2, 5, 10, 20, 50, 100])
 MOST_HONEST_SPLITS = 10
@@ -44,12 +42,7 @@ def evaluate(
     tasks = [delayed(fit_all_rows)(recipe, splitter)]
     for each, own in ((splitter, splits), (honest, other_splits)):
         tasks += [delayed(_alone)(try_split, recipe, each, split, i) for i, split in enumerate(own)]
-    with parallel_config(
-        "loky",
-        inner_max_num_threads=1,
-        initializer=start_worker,
-        initargs=(os.getpid(), gc.get_threshold()),
-    ):
+    with worker_settings():
         finished = Parallel(jobs, return_as="generator", batch_size=1)(tasks)
         final, *results = progress(finished, len(tasks)) if progress else finished
 
