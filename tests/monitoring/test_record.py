@@ -134,6 +134,15 @@ def test_a_result_workbook_names_its_model_and_the_recorded_time(mine, command, 
     assert "突出 v1" in text and f"{entry.time:%Y-%m-%d %H:%M}" in text and "008" in text
 
 
+def test_a_row_is_found_by_its_site_and_a_miss_says_what_was_searched(mine, command):
+    Path("today.csv").write_text("序号,地点,gas,depth\n1,1204,4,420\n2,东翼,15,500\n", "utf-8")
+    command("predict", "today.csv")
+    for site in ("1204", "东翼"):
+        (row,) = json.loads(command("records", "--json", "--id", site).out)
+        assert row["地点"] == site
+    assert "Predictions were recorded" in command("records", "--id", "420").err
+
+
 def test_the_record_moves_with_its_workspace(mine, command, tmp_path, monkeypatch):
     command("predict", "today.csv")
     shutil.copytree(mine, tmp_path / "moved")

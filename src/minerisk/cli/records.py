@@ -28,11 +28,12 @@ def run(argv: list[str]) -> None:
     output = arguments.output and TableFile(arguments.output, overwrite=arguments.overwrite)
     record = Record.of_workspace()
     entries = find_entries(record, arguments.since, arguments.until, arguments.model)
+    nothing = "records.no_id" if entries and arguments.id else "records.none"
     if arguments.json:
         _print_json(recorded_rows(record, entries, arguments.id))
     if output:
         n_rows = export_rows(record, entries, arguments.id, output)
-        kind = "records.wrote" if n_rows else "records.none"
+        kind = "records.wrote" if n_rows else nothing
         print(Notice(kind, n=n_rows, file=arguments.output), file=sys.stderr)
     if arguments.json or output:
         return
@@ -41,7 +42,7 @@ def run(argv: list[str]) -> None:
     else:
         header, lines = _ROW_COLUMNS, _row_lines(recorded_rows(record, entries, arguments.id))
     if not lines:
-        print(Notice("records.none"), file=sys.stderr)
+        print(Notice(nothing), file=sys.stderr)
         return
     print(format_table(header, lines[-_MOST_SHOWN:]), flush=True)
     if len(lines) > _MOST_SHOWN:
@@ -56,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--since", metavar="DATE", help="from this day or time, as in 2026-01-31")
     parser.add_argument("--until", metavar="DATE", help="up to and including this day or time")
     parser.add_argument("--model", metavar="M", help="a name, NAME/VERSION or a run id")
-    parser.add_argument("--id", metavar="ID", help="only the rows with this id")
+    parser.add_argument("--id", metavar="ID", help="only the rows with this id or site")
     parser.add_argument("--json", action="store_true", help="print each row as JSON")
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="write each row to a .csv, .tsv or .xlsx file"

@@ -11,6 +11,8 @@ from minerisk.arrays import Bools
 from minerisk.errors import InputError
 from minerisk.monitoring.record import Entry, Record
 from minerisk.tables.cells.dates import read_dates
+from minerisk.tables.identifiers import is_id_name
+from minerisk.tables.leaks.vocabulary import names_sites
 from minerisk.tables.names import out_of_the_way
 from minerisk.tables.writing import TableFile
 
@@ -43,15 +45,11 @@ def recorded_rows(
     batch_of = np.cumsum([block.n_rows for block in blocks]) // _ROWS_AT_A_TIME
     for places in pd.Series(batch_of).groupby(batch_of).indices.values():
         batch = [blocks[place] for place in places]
-        rows = record.read_blocks(batch, "rows")
-        wanted = np.ones(len(rows), bool) if row_id is None else _has_id(rows["row_id"], row_id)
+        rows, cells = record.read_blocks(batch, "rows"), record.read_blocks(batch, "cells")
+        wanted = np.ones(len(rows), bool) if row_id is None else _named(row_id, rows, cells)
         if wanted.any():
             own = facts.loc[rows["entry"]].reset_index(drop=True)
-            cells, answers = (
-                record.read_blocks(batch, "cells"),
-                record.read_blocks(batch, "answers"),
-            )
-            yield _joined(own, rows, cells, answers)[wanted]
+            yield _joined(own, rows, cells, record.read_blocks(batch, "answers"))[wanted]
 
 
 def export_rows(
@@ -67,9 +65,12 @@ def export_rows(
     return sum(length for length, _ in shapes)
 
 
-def _has_id(ids: pd.Series, wanted: str) -> Bools:
-    """A spreadsheet may have turned 007 into 7."""
-    return (ids.astype("str").str.strip().str.lstrip("0") == wanted.strip().lstrip("0")).to_numpy()
+def _named(wanted: str, rows: pd.DataFrame, cells: pd.DataFrame) -> Bools:
+    """The rows with this id, or this site's name. A spreadsheet may have turned 007 into 7."""
+    names = [name for name in map(str, cells) if is_id_name(name) or names_sites(name)]
+    columns = [rows["row_id"], *(cells[name] for name in names)]
+    keys = (own.astype("str").str.strip().str.lstrip("0") for own in columns)
+    return np.any([own == wanted.strip().lstrip("0") for own in keys], axis=0)
 
 
 def _facts(entries: Sequence[Entry]) -> pd.DataFrame:
