@@ -5,8 +5,8 @@ from pathlib import Path
 import minerisk
 
 PACKAGE = Path(minerisk.__file__).parent
-LAYERS = """cli sweep workflows promotion monitoring api tracking config reports persistence evaluation recipes
-models search risk impute features tables"""
+LAYERS = """cli sweep workflows promotion monitoring api tracking config reports
+persistence evaluation recipes models search risk impute features tables"""
 HYDRA_USERS = {"cli", "sweep", "config"}
 OWNERS = {"mlflow": {"tracking", "promotion"}, "hydra": HYDRA_USERS, "omegaconf": HYDRA_USERS}
 
