@@ -150,7 +150,7 @@ class _Runs:
         # Diebold–Mariano gets Nadeau and Bengio's allowance for it too.
         margin = _margin(row_mean, tests.dm, alpha) * sqrt(1 + self._held.test_train_ratio)
         if tests.t and self._held.overlapping:
-            margin = max(margin, _margin(np.nanmean(own.by_split), tests.t, alpha))
+            margin = max(margin, _margin(float(np.nanmean(own.by_split)), tests.t, alpha))
         effect, margin = float(weights @ self._scores), float(margin + self._rounding)
         return Effect(levels, effect, effect - margin, effect + margin)
 
