@@ -76,6 +76,8 @@ def run(argv: list[str]) -> None:
         sys.stdout.flush()
     if result.verdicts:
         print(Notice("reading.verdicts", **result.verdicts), file=sys.stderr)
+    for forecast in result.newest_forecasts():
+        print(forecast, file=sys.stderr)
 
 
 def _pair(words: str) -> tuple[str, str]:

@@ -58,6 +58,22 @@ class Predictions:
         counts = self.answers["verdict"].value_counts()
         return {name: int(counts.get(name, 0)) for name in VERDICTS}
 
+    def newest_forecasts(self, most: int = 5) -> list[Notice]:
+        """The last forecast of each series, the gravest first. Empty if nothing is forecast."""
+        if "forecast_for" not in self.answers:
+            return []
+        schema = getattr(self.model, "schema", None)
+        groups = match_columns(schema.groups if schema else (), self.table.frame)
+        series = [self.table.cells[name].fillna("").astype("str") for name in groups]
+        newest = self.answers.assign(
+            series=[" ".join(own) for own in zip(*series, strict=True)] or ""
+        )
+        newest = newest.sort_values("forecast_for", kind="stable").groupby("series").tail(1)
+        rows = newest.to_dict("records")
+        rows.sort(key=lambda row: -VERDICTS.index(row.get("verdict", "clear")))
+        more = [Notice("reading.more_forecasts", n=len(rows) - most)] if len(rows) > most else []
+        return [*map(_forecast_notice, rows[:most]), *more]
+
     @property
     def id_column(self) -> str | None:
         """The model's id column among `cells`, or else the first that is named like one."""
@@ -198,6 +214,24 @@ def read_inputs(model: Model, layout: Layout, **typing: Any) -> Table:
         if table.frame[column].dtype == "str" and not looks_like_dates(table.raw[column])
     ]
     return read(numeric=mistyped) if mistyped else table
+
+
+def _forecast_notice(row: Mapping[Any, Any]) -> Notice:
+    def shown(value: Any, digits: int = 4) -> str:
+        return value if isinstance(value, str) else f"{float(f'{value:.{digits}g}'):.12g}"
+
+    answer: str = Notice("reading.no_forecast")
+    if pd.notna(row["prediction"]):
+        answer = shown(row["prediction"])
+    if pd.notna(row.get("lower")) and pd.notna(row.get("upper")):
+        answer = Notice(
+            "reading.interval", value=answer, lower=shown(row["lower"]), upper=shown(row["upper"])
+        )
+    return Notice(
+        "reading.forecast",
+        when=", ".join(filter(None, [row["series"], shown(row["forecast_for"], 12)])),
+        answer=", ".join(filter(None, [answer, row.get("verdict")])),
+    )
 
 
 def _printable(name: str) -> str:
