@@ -38,9 +38,13 @@ def test_a_dead_or_stuck_instrument_is_named(fault):
     assert (found.drifted, found.advice) == (["d"], "check_instrument")
 
 
-def test_many_readings_that_move_together_call_for_a_retrain():
+def test_many_readings_that_move_together_call_for_a_retrain_unless_a_unit_has_changed():
     rng = np.random.default_rng(0)
-    assert assess(COLUMNS, rows(200, rng)[0], rows(80, rng)[0] + 2).advice == "retrain"
+    trained, new = rows(200, rng)[0], rows(80, rng)[0]
+    moved = new + np.array([2, 0, 2, 2, 2, 2, 0])
+    assert assess(COLUMNS, trained, moved).advice == "retrain"
+    found = assess(COLUMNS, trained, moved * [1, 1, 1, 1, 1, 1000, -1])
+    assert (found.advice, found.faulty) == ("check_instrument", ["f", "g"])
 
 
 def test_a_sensors_slow_wandering_is_no_drift_but_another_unit_is():

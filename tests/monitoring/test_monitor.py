@@ -91,10 +91,13 @@ def test_a_measured_target_past_its_limit_is_not_taken_for_the_models_alarm(run)
     Path("limits.csv").write_text("indicator,at_or_above\ny,20\n")
     assert main([*TRAIN, "data.limits=limits.csv"]) == 0
     model = ("--model", Store.open().latest_run("train").id)
-    log.loc[100:, "y"] += 20
+    coded = log.assign(y=log["y"].mask(log.index % 40 == 39, -9999))[100:]
+    assert run("monitor", coded, *model)["n_outcomes"] == 58
+    log.loc[100:, "y"] *= 60
     run("predict", log[100:130], *model)
     found = run("monitor", log, *model)
     assert (found["status"], found["scores"]["hazards_alarmed"]) == ("degraded", 0)
+    assert found["advice"] == "check_instrument"
 
 
 def test_a_run_that_kept_no_rows_is_still_not_scored_on_them(run):
@@ -103,6 +106,46 @@ def test_a_run_that_kept_no_rows_is_still_not_scored_on_them(run):
     log = LOG.assign(pressure=LOG["pressure"] * np.where(LOG.index >= 250, 10, 1))
     found = run("monitor", log)
     assert (found["n_training_rows"], found["drifted"]) == (120, ["pressure"])
+    assert run("monitor", LOG[120:].assign(gas=LOG["gas"] / 1000))["drifted"] == ["gas"]
+
+
+def test_a_few_missed_hazards_are_counted_and_never_called_no_change(run):
+    log = LOG[120:].query("gas < 8.5 and y == 0")[:24]
+    log = log.assign(y=(np.arange(24) % 6 == 0).astype(int))
+    found = run("monitor", log)
+    page = Path(found["report"]).read_text("utf-8")
+    assert "missed_hazard_rate" in found["short_of_promise"]
+    assert "missed 4 of 4 hazards" in page and "51% – 100%" in page and "Carry on" not in page
+
+
+def test_a_corrected_row_meets_its_own_days_answer_though_ids_restart(run):
+    log = LOG[120:126].assign(
+        id=[*"ababab"],
+        date=pd.to_datetime(["2026-01-01"] * 2 + ["2026-01-02"] * 2 + ["2026-01-03"] * 2),
+    )
+    log.loc[122, ["gas", "pressure", "y"]] = 18, 1.5, 1
+    run("predict", log[:2])
+    run("predict", log[2:4].assign(gas=[5, log["gas"][123]]))
+    # The same site on another day, which was never predicted.
+    log.loc[124] = log.loc[122].to_dict() | {"gas": 19, "date": log["date"][124]}
+    for rows, n_recorded, missed in (([120, 122, 124], 2, 1), ([124], 0, 0)):
+        found = run("monitor", log.loc[rows].assign(y=lambda own: (own.index > 120).astype(int)))
+        assert found["n_recorded"] == n_recorded
+        assert found["scores"]["missed_hazard_rate"] == missed / 2
+
+
+def test_a_log_as_people_keep_it_gives_the_clean_logs_answer(run):
+    log = LOG[120:].assign(gas=LOG["gas"] * np.where(LOG.index >= 220, 1.5, 1))
+    edited = LOG[60:120].assign(thickness=LOG["thickness"] + 0.01)
+    untidy = pd.concat([edited, log, log[:30]]).sort_index(ascending=False)
+    untidy.loc[200, "date"] = pd.NaT
+    clean, found = run("monitor", log), run("monitor", untidy)
+    assert found["n_training_rows"] == 60
+    assert found["scores"] == pytest.approx(clean["scores"])
+    for key in ("n_rows", "drifted", "degraded"):
+        assert found[key] == clean[key]
+    found = run("monitor", LOG[120:].drop(columns="date").sort_values("thickness"))
+    assert "in order of" in Path(found["report"]).read_text("utf-8")
 
 
 def test_among_coarse_readings_an_equal_row_is_another_row():

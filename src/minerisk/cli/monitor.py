@@ -42,7 +42,13 @@ def run(argv: list[str]) -> int:
         print(json.dumps(summary, indent=2, ensure_ascii=False))
     else:
         conclusion = conclude(done.findings)
-        print(conclusion.headline, *conclusion.details, *conclusion.cautions, sep="\n")
+        print(
+            conclusion.headline,
+            *conclusion.details,
+            *conclusion.cautions,
+            *conclusion.notes,
+            sep="\n",
+        )
         if table := scores_table(done.findings):
             print(f"\n{format_table(table.header, table.rows)}")
         if done.report:

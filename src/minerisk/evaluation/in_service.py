@@ -1,6 +1,6 @@
 """A model in service: which indicators have moved, and whether it errs more than it promised."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,8 @@ from minerisk.evaluation.sequential import Change, independent_step, watch
 VALUES_LEVEL, GAPS_LEVEL, ERRORS_LEVEL, COVERAGE_LEVEL = 0.012, 0.003, 0.03, 0.005
 MOST_TESTED = 20_000
 """Of more rows than this, the latest are tested."""
+OTHER_UNIT = 3
+"""Readings that have grown or shrunk by this factor may be in another unit."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Watched:
         values = self.values[self.change.start :]
         return values[~np.isnan(values)]
 
+    @property
+    def unit_factor(self) -> float | None:
+        return None if self.alert is None else unit_factor(self.before, self.after)
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -56,10 +62,21 @@ class Assessment:
     gaps: list[Watched]
     errors: list[Watched]
     """Each is named after its metric, and is 1 for a wrong row, or the size of the error."""
+    outcome_factor: float | None = None
+    """Set if the errors have grown, and a numeric outcome looks to be in another unit since."""
+    off_scale: dict[str, float] = field(default_factory=dict)
+    """See the function `off_scale`."""
 
     @property
     def drifted(self) -> list[str]:
-        return [a.name for a, b in zip(self.values, self.gaps, strict=True) if _alerts(a, b)]
+        pairs = zip(self.values, self.gaps, strict=True)
+        return [a.name for a, b in pairs if _alerts(a, b) or a.name in self.off_scale]
+
+    @property
+    def faulty(self) -> list[str]:
+        """The indicators that have gone missing, or look to be in another unit."""
+        pairs = zip(self.values, self.gaps, strict=True)
+        return [a.name for a, b in pairs if a.unit_factor or _alerts(b) or a.name in self.off_scale]
 
     @property
     def degraded(self) -> list[str]:
@@ -80,8 +97,7 @@ class Assessment:
         if self.status == "ok":
             return "carry_on"
         few = 0 < len(self.drifted) <= max(1, min(2, len(self.values) // 2))
-        lost = any(map(_alerts, self.gaps))
-        return "check_instrument" if few or lost else "retrain"
+        return "check_instrument" if few or self.faulty or self.outcome_factor else "retrain"
 
 
 def assess(
@@ -132,7 +148,37 @@ def assess(
         for name in (name for name in now if name in then):
             level = COVERAGE_LEVEL if name == "coverage" else ERRORS_LEVEL / (len(now) - 1)
             errors.append(watched(name, then[name], served.row, now[name], level, True))
-    return Assessment(len(new), values, gaps, errors)
+    factor = None
+    if promised and served and not served.levels and _alerts(errors[0]):
+        factor = unit_factor(promised.actual, served.actual[served.row >= errors[0].start])
+    return Assessment(len(new), values, gaps, errors, factor)
+
+
+def unit_factor(before: Floats, after: Floats) -> float | None:
+    """The ratio of their medians, if another unit or sign would explain it."""
+    if not len(before) or not len(after):
+        return None
+    old, new = (np.quantile(values, [0.25, 0.5, 0.75]) for values in (before, after))
+    # Around zero, a ratio says nothing.
+    if old[0] * old[2] <= 0 or new[0] * new[2] <= 0:
+        return None
+    factor = float(new[1] / old[1])
+    return None if 1 / OTHER_UNIT < factor < OTHER_UNIT else factor
+
+
+def off_scale(values: list[Watched], usual: Floats) -> dict[str, float]:
+    """With no training rows to rank among, a wrong unit still shows against their range.
+
+    `usual` has rows that span that range. The result is each such indicator's factor.
+    """
+    found = {}
+    for each, ends in zip(values, usual.T, strict=True):
+        latest, low, high = each.after[-30:], np.nanmin(ends), np.nanmax(ends)
+        if len(latest) >= 5 and low >= 0 and high > 0:
+            middle = np.median(latest)
+            if middle > OTHER_UNIT * high or 0 < middle < low / OTHER_UNIT:
+                found[each.name] = float(middle / np.nanmedian(ends))
+    return found
 
 
 def _errors(held: HeldOut) -> dict[str, Floats]:

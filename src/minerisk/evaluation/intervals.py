@@ -74,6 +74,9 @@ def estimates(held: HeldOut) -> dict[str, Estimate]:
     for name, (mean, margin) in found.items():
         if np.isfinite(mean):
             low, high = _wilson(max(mean, 0), counts[name]) if name in counts else (mean, mean)
+            if name in counts and np.isinf(margin):
+                # So few rows or groups leave Wilson's interval as all that can be said.
+                margin = 0.0
             if name == "r2" and mean < 1 and not held.levels:
                 low = _r2_floor(mean, margin, ceilings["mse"] / found["mse"][0])
             metric = describe(name)

@@ -14,7 +14,9 @@ from scipy.special import logsumexp, ndtri
 from minerisk.arrays import Floats, Ints
 
 YEAR = 365
-"""A test spends its level on this many rows, and as much again on all later ones together."""
+"""A test spends its level on this many rows, and no more than as much again on all the rest."""
+# The share that is staked on the first row, since a model may disappoint from the start.
+_AT_ONCE = 0.2
 # What is bet on: values that have shifted by so many standard deviations, or whose spread has
 # changed by such a factor, or errors of such a rate whose odds have grown by `_ODDS`.
 _SHIFTS, _SPREADS, _RATES, _ODDS = (0.5, 1.0, 2.0), (0.25, 3.0), (0.04, 0.15, 0.35), 6.0
@@ -26,7 +28,7 @@ class Change:
 
     tested: Ints
     evidence: Floats
-    """At each tested position. It starts near 0, and 1 raises the alert."""
+    """At each tested position. It stays low while nothing changes, and 1 raises the alert."""
     alert: int | None = None
     """The position at which the evidence first reached 1."""
     start: int | None = None
@@ -63,9 +65,10 @@ def watch(
         return Change(tested, np.zeros(0))
     gains = _log_gains(_p_values(reference[~np.isnan(reference)][::step], new[tested]), rise_only)
     total = gains.cumsum(axis=1)
-    stakes = np.minimum(1, (YEAR / np.arange(1, len(tested) + 1)) ** 2) / (YEAR * len(gains))
+    stakes = (1 - _AT_ONCE) * np.minimum(1, (YEAR / np.arange(1, len(tested) + 1)) ** 2) / YEAR
+    stakes[0] += _AT_ONCE
     # A bet begun at row s is worth stake[s] * exp(total[t] - total[s - 1]) at row t.
-    begun = np.log(stakes) - (total - gains)
+    begun = np.log(stakes / len(gains)) - (total - gains)
     winnings = logsumexp(total + np.logaddexp.accumulate(begun, axis=1), axis=0)
     evidence = 1 + (winnings + np.log(level)) / np.log(YEAR / level)
     if not (evidence >= 1).any():

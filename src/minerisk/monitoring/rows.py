@@ -1,4 +1,4 @@
-"""Which rows a model has met in service, and what it said of them."""
+"""Which rows a model has met in service, and in what order."""
 
 from dataclasses import replace
 
@@ -8,12 +8,13 @@ import pandas as pd
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.training_rows import TrainingRows
-from minerisk.tables import Schema, encode
-from minerisk.tables.matching import match_rows, row_hashes
-from minerisk.tables.verdicts import VERDICTS
+from minerisk.tables import Schema, Table, encode
+from minerisk.tables.matching import equally_rounded, match_rows, row_hashes
+from minerisk.tables.names import find_column
 
 # With more duplicates than this in training, equal readings need not be the same row.
 _COARSE = 0.02
+_MOST_SEARCHED = 100_000
 
 
 def readings(schema: Schema, frame: pd.DataFrame) -> Floats:
@@ -48,8 +49,12 @@ def learned_from(trained: TrainingRows, X: Floats, files: Ints) -> Bools:
     if is_coarse(trained):
         return found
     equal = pd.Index(hashes).isin(known)
-    if not found.any() and equal.sum() > len(known) / 2:
-        found = match_rows(trained.X, X) >= 0
+    if not found.any() and len(X) <= _MOST_SEARCHED:
+        near = match_rows(*equally_rounded(trained.X, X)[:2]) >= 0
+        # Some rows differ in only one reading by chance, as the training rows themselves show.
+        by_chance = 2 * np.mean(match_rows(trained.X[::2], trained.X[1::2]) >= 0) + 1 / len(known)
+        if near.sum() > 2 + 3 * by_chance * len(X) or equal.sum() > len(known) / 2:
+            found = near
     return found | equal
 
 
@@ -60,46 +65,19 @@ def learned_from_by_labels(held: HeldOut, y: Floats) -> Bools:
     return (np.arange(len(y)) <= last) & same
 
 
-def recorded_as(
-    inputs: pd.DataFrame, ids: pd.Series, recorded: pd.DataFrame, recorded_ids: pd.Series
-) -> Ints:
-    """For each row, the first recorded row with its inputs, or with its id and all inputs but one.
-
-    It is -1 for a row that was never predicted.
-    """
-
-    def first(wanted: pd.Series, among: pd.Series) -> Ints:
-        among = among.dropna().drop_duplicates()
-        return np.append(among.index, -1)[pd.Index(among).get_indexer(wanted)]
-
-    hashes = [pd.util.hash_pandas_object(each, index=False) for each in (inputs, recorded)]
-    found, named = first(*hashes), first(ids, recorded_ids)
-    if inputs.shape[1] > 2 and len(rows := np.flatnonzero((found < 0) & (named >= 0))):
-        now, then = inputs.iloc[rows].to_numpy(object), recorded.iloc[named[rows]].to_numpy(object)
-        corrected = ((now != then) & ~(pd.isna(now) & pd.isna(then))).sum(axis=1) <= 1
-        found[rows[corrected]] = named[rows[corrected]]
-    return found
+def moments(table: Table, schema: Schema) -> pd.Series:
+    """Each row's date, or its neighbour's if it has none. Without dates, its number in the file."""
+    dates = table.frame.select_dtypes("datetime")
+    dates = dates.loc[:, dates.notna().mean() > 0.5].ffill().bfill()
+    if dates.empty:
+        return pd.Series(table.row_numbers)
+    return dates[find_column(schema.time, list(dates)) or dates.columns[0]]
 
 
-def served(schema: Schema, answers: pd.DataFrame, y: Floats) -> HeldOut | None:
-    """The rows that have both an answer and an outcome, so that they score as held-out ones do."""
-    rows = np.flatnonzero(answers["prediction"].notna().to_numpy() & ~np.isnan(y))
-    if not len(rows):
-        return None
-    answers, levels = answers.iloc[rows], schema.levels
-    held = HeldOut(0 * rows, rows, y[rows], answers["prediction"].to_numpy())
-    if levels:
-        which, texts = pd.factorize(answers["prediction_set"])
-        sets = np.array([[f"; {name}; " in f"; {text}; " for name in levels] for text in texts])
-        predicted = pd.Index(levels).get_indexer(answers["prediction"])
-        held = HeldOut(0 * rows, rows, y[rows].astype(np.intp), predicted, levels, schema.ordered)
-        return replace(held, sets=sets[which])
-    bounds = answers[["lower", "upper"]].fillna({"lower": -np.inf, "upper": np.inf})
-    held = replace(held, bounds=bounds.to_numpy(float))
-    if (limit := schema.target_limit) is None:
-        return held
-    return replace(
-        held,
-        verdict=pd.Index(VERDICTS).get_indexer(answers["verdict"]),
-        hazardous=(held.actual >= limit.at_or_above) | (held.actual <= limit.at_or_below),
-    )
+def sorted_by(columns: dict[str, Floats]) -> str | None:
+    """A column whose values only rise, or only fall."""
+    for name, values in columns.items():
+        steps = np.sign(np.diff(values[~np.isnan(values)]))
+        if len(steps) >= 20 and steps.any() and not (steps.min() < 0 < steps.max()):
+            return name
+    return None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.in_service import Assessment, Watched
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import describe
@@ -24,7 +25,7 @@ FILES = (
     "evidence.svg",
     *(f"{kind}_{n}.svg" for kind in ("errors", "indicator") for n in range(1, MOST_CHARTS + 1)),
 )
-_FEW_ROWS, _OTHER_UNIT = 20, 3
+_FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,31 @@ class Findings:
     """Each new row's date, or else its number in the file."""
     scores: dict[str, Estimate]
     promised: dict[str, Estimate]
-    n_outcomes: int
+    served: HeldOut | None
     n_training: int
     """The rows that were left out, because the model had learned from them."""
     n_recorded: int
+    sorted_by: str | None = None
     run_id: str | None = None
+
+    @property
+    def n_outcomes(self) -> int:
+        return len(self.served.row) if self.served else 0
+
+    @property
+    def short_of_promise(self) -> list[str]:
+        """The scores whose whole interval is worse than promised. Daily looks can cause that."""
+        found = []
+        for name in (each.name for each in self.assessment.errors):
+            if name in self.scores and name in self.promised:
+                score, promised = self.scores[name], self.promised[name].mean
+                if (
+                    score.high < promised
+                    if describe(name).higher_is_better
+                    else score.low > promised
+                ):
+                    found.append(name)
+        return found
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -57,6 +78,7 @@ class Findings:
             "n_training_rows": self.n_training,
             "drifted": found.drifted,
             "degraded": found.degraded,
+            "short_of_promise": self.short_of_promise,
             "scores": {name: score.mean for name, score in self.scores.items()},
             "promised": {n: score.mean for n, score in self.promised.items() if n in self.scores},
         }
@@ -67,23 +89,32 @@ class Findings:
 
 
 def conclude(findings: Findings) -> Conclusion:
-    found = findings.assessment
-    advice = found.advice if found.n_rows else "no_rows"
-    details = [*_changes(findings)]
+    found, doubtful = findings.assessment, findings.short_of_promise
+    advice: str = found.advice if found.n_rows else "no_rows"
+    if found.status == "ok" and doubtful:
+        advice = "carry_on_with_care"
+    details = [*_missed(findings), *_changes(findings)]
+    for name in (name for name in doubtful if name not in found.degraded):
+        rates = (_shown(name, each[name].mean) for each in (findings.scores, findings.promised))
+        details.append(_say("short", metric=_say(name), after=next(rates), before=next(rates)))
     if found.status != "ok":
         details.append(_say(f"{advice}_next"))
+    if advice == "check_instrument":
+        details.append(_say("mend_log" if findings.source else "mend_record"))
     cautions = {
-        "no_outcomes": found.n_rows and findings.schema.target and not findings.n_outcomes,
+        "sorted": findings.sorted_by and found.status != "ok",
+        "no_outcomes": found.n_rows and findings.schema.target and not findings.served,
         "no_reference": found.n_rows and not len(found.values[0].reference),
         "few_rows": found.status == "ok" and 0 < found.n_rows < _FEW_ROWS,
-        "training_rows": findings.n_training,
     }
+    suspects = [*found.faulty, *([findings.schema.target] if found.outcome_factor else [])]
     return Conclusion(
-        _say(advice, n=found.n_rows, columns=found.drifted),
+        _say(advice, n=found.n_rows, columns=suspects or found.drifted),
         details,
         {_say("new_rows"): f"{found.n_rows:,}", _say("with_outcome"): f"{findings.n_outcomes:,}"},
-        [_say(name, n=findings.n_training) for name, applies in cautions.items() if applies],
-        "good" if found.status == "ok" else "warning",
+        [_say(name, column=findings.sorted_by) for name, applies in cautions.items() if applies],
+        "good" if advice == "carry_on" else "warning",
+        notes=[_say("training_rows", n=findings.n_training)] if findings.n_training else [],
     )
 
 
@@ -137,6 +168,14 @@ def write_monitor_report(folder: Path, findings: Findings) -> list[Path]:
     )
 
 
+def _missed(findings: Findings) -> Iterator[str]:
+    """Hazards are few, and each one counts, so they are given as a number."""
+    for each in findings.assessment.errors:
+        wrong = each.values[~np.isnan(each.values)]
+        if each.name in ("missed_hazard_rate", "hazards_alarmed") and len(wrong):
+            yield _say("missed", missed=int(wrong.sum()), hazards=len(wrong))
+
+
 def _changes(findings: Findings) -> Iterator[str]:
     found = findings.assessment
     for each in (each for each in found.errors if each.alert is not None):
@@ -149,6 +188,10 @@ def _changes(findings: Findings) -> Iterator[str]:
         yield _say("worse", metric=_say(each.name), start=findings.moment(each.start), **rates)
     for each in (each for each in found.values if each.alert is not None):
         yield _moved(each, findings)
+    factors = found.off_scale | {findings.schema.target: found.outcome_factor or 0}
+    for name, factor in factors.items():
+        if factor:
+            yield _say("off_scale", column=name, factor=_reading(factor))
     for each in (each for each in found.gaps if each.alert is not None):
         rates = {"before": each.before.mean(), "after": each.after.mean()}
         yield _say("gaps", column=each.name, start=findings.moment(each.start), **rates)
@@ -163,9 +206,8 @@ def _moved(each: Watched, findings: Findings) -> str:
         ends = zip(("was_low", "was_high", "low", "high"), (*before[::2], *after[::2]), strict=True)
         return _say("spread", **facts, **{name: _reading(end) for name, end in ends})
     moved = _say("moved", **facts, before=_reading(before[1]), after=_reading(after[1]))
-    factor = after[1] / before[1] if before[0] > 0 and after[0] > 0 else 1
-    if max(factor, 1 / factor) >= _OTHER_UNIT:
-        return f"{moved} {_say('factor', factor=_reading(factor))}"
+    if each.unit_factor:
+        return f"{moved} {_say('factor', factor=_reading(each.unit_factor))}"
     return moved
 
 

@@ -15,16 +15,18 @@ from minerisk.api.locating import NamedModel, open_named
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.evaluation.held_out import HeldOut
-from minerisk.evaluation.in_service import assess
+from minerisk.evaluation.in_service import assess, off_scale
 from minerisk.evaluation.intervals import estimates
 from minerisk.monitoring import rows as service
+from minerisk.monitoring.answers import recorded_as, served
 from minerisk.monitoring.record import Entry, Record
 from minerisk.notices import Notice
 from minerisk.promotion.entrant import Evaluated, registered
 from minerisk.recipes.model import HazardModel
 from minerisk.reports.monitor import FILES, Findings, write_monitor_report
 from minerisk.results import Destination
-from minerisk.tables import Schema, Table, select_columns
+from minerisk.tables import Schema, select_columns
+from minerisk.tables.cells.no_data import no_data_cells
 from minerisk.tables.labelled import labelled_dataset
 from minerisk.tables.names import find_column
 from minerisk.tracking import Store, StoreError
@@ -51,6 +53,7 @@ class _Rows:
     served: HeldOut | None = None
     n_training: int = 0
     n_recorded: int = 0
+    sorted_by: str | None = None
 
 
 def monitor(
@@ -93,17 +96,22 @@ def monitor(
     trained = run.rows.X if run and run.rows else X[:0]
     series = bool(run and (run.held.horizon or "persistence" in run.held.references))
     promised = run.quoted if run else None
+    found = assess(schema.columns, trained, X, promised, rows.served, series=series)
+    if not len(trained):
+        usual = service.readings(schema, named.model.example())
+        found = replace(found, off_scale=off_scale(found.values, usual))
     findings = Findings(
         model=named.name,
         source=path,
         schema=schema,
-        assessment=assess(schema.columns, trained, X, promised, rows.served, series=series),
+        assessment=found,
         when=rows.when.reset_index(drop=True),
         scores=estimates(rows.served) if rows.served else {},
         promised=estimates(promised) if promised and rows.served else {},
-        n_outcomes=len(rows.served.row) if rows.served else 0,
+        served=rows.served,
         n_training=rows.n_training,
         n_recorded=rows.n_recorded,
+        sorted_by=rows.sorted_by,
     )
     try:
         return Monitored(findings, _keep(store, findings, destination or Destination(new, FILES)))
@@ -168,14 +176,11 @@ def _logged(
     if target and judged_by_outcome:
         # A row whose own outcome is past the limit alarms, which would flatter the model.
         answers = named.model.predict_table(table.with_ranges.drop(columns=target))
-    recorded = np.zeros(len(answers), bool)
+    recorded, when = np.zeros(len(answers), bool), service.moments(table, schema)
     if entries:
         inputs = select_columns(named.model.inputs, table.frame)
-        ids = record.read(entries, "rows")["row_id"]
-        own_ids = (
-            now.cells[now.id_column] if now.id_column else pd.Series(None, answers.index, "str")
-        )
-        found = service.recorded_as(inputs, own_ids, record.read(entries, "inputs"), ids)
+        ids = now.cells[now.id_column] if now.id_column else pd.Series(None, answers.index, "str")
+        found = recorded_as(record, entries, inputs, ids, when)
         then = record.read(entries, "answers").iloc[found].set_axis(answers.index)
         recorded = found >= 0
         if judged_by_outcome:
@@ -186,12 +191,15 @@ def _logged(
     if target:
         known = labelled_dataset(schema, table)
         y[known.rows] = known.y
+        if run and not schema.levels:
+            y[no_data_cells(y, run.held.actual.min(), run.held.actual.max())] = np.nan
     learned = np.zeros(len(X), bool)
     if run and run.rows:
         learned = service.learned_from(run.rows, X, np.zeros(len(X), np.intp))
     elif run:
         learned = service.learned_from_by_labels(run.held, y)
-    when = _when(table, schema)[~learned].sort_values(kind="stable")
+    copies = table.frame.duplicated() & (not service.is_coarse(run.rows if run else None))
+    when = when[~learned & ~copies].sort_values(kind="stable")
     if since:
         if when.dtype.kind != "M":
             raise InputError(
@@ -199,15 +207,15 @@ def _logged(
             )
         when = when[when >= since]
     new = when.index.to_numpy()
-    served = service.served(schema, answers.iloc[new], y[new])
-    return _Rows(X[new], when, served, int(learned.sum()), int(recorded[new].sum()))
-
-
-def _when(table: Table, schema: Schema) -> pd.Series:
-    dates = table.frame.select_dtypes("datetime").dropna(axis="columns")
-    if dates.empty:
-        return pd.Series(table.row_numbers)
-    return dates[find_column(schema.time, list(dates)) or dates.columns[0]]
+    columns = dict(zip(schema.columns, X[new].T, strict=True)) | {schema.target: y[new]}
+    return _Rows(
+        X[new],
+        when,
+        served(schema, answers.iloc[new], y[new]),
+        int(learned.sum()),
+        int(recorded[new].sum()),
+        None if when.dtype.kind == "M" else service.sorted_by(columns),
+    )
 
 
 def _keep(store: Store, findings: Findings, output: Destination) -> Path:
