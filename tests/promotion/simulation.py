@@ -17,8 +17,8 @@ import pandas as pd
 
 from minerisk.api.jobs import prepare
 from minerisk.config.compose import load_config
+from minerisk.evaluation.checks import own_merit
 from minerisk.evaluation.training_rows import TrainingRows
-from minerisk.promotion.checks import own_merit
 from minerisk.promotion.entrant import Entrant, Evaluated
 from minerisk.promotion.gate import against_champion
 

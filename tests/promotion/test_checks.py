@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minerisk.evaluation.checks import Aim, consistency_check, honest_check, own_merit
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.pairs import difference
-from minerisk.promotion.checks import Aim, consistency_check, honest_check, own_merit
 from minerisk.promotion.duel import recipe_duel
 from minerisk.tables.matching import match_rows
 from tests.evaluation.simulation import DESIGNS, Design, learners

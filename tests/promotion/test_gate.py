@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from minerisk.errors import InputError
+from minerisk.evaluation.checks import honest_check, own_merit
 from minerisk.evaluation.losses import Losses
-from minerisk.promotion.checks import honest_check, own_merit
 from minerisk.promotion.gate import against_champion
 from tests.promotion.simulation import (
     DAMAGED,

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from minerisk.arrays import Floats, Ints
+from minerisk.evaluation.checks import Aim, Check, check, error_rates, likely_better
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.pairs import ALPHA, difference
@@ -14,7 +15,6 @@ from minerisk.evaluation.phrases import number, p_phrase
 from minerisk.evaluation.significance import mean_difference
 from minerisk.evaluation.training_rows import TrainingRows
 from minerisk.notices import Notice
-from minerisk.promotion.checks import Aim, Check, check, error_rates, likely_better
 
 NOT_WORSE = 0.05
 """The least chance of being better for a model that need only be as good."""

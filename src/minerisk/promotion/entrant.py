@@ -10,9 +10,9 @@ import yaml
 
 from minerisk.errors import InputError
 from minerisk.evaluation import training_rows
+from minerisk.evaluation.checks import Aim
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.training_rows import TrainingRows
-from minerisk.promotion.checks import Aim
 from minerisk.tracking import RunInfo, Store
 
 if TYPE_CHECKING:

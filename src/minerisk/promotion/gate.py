@@ -8,10 +8,10 @@ import numpy as np
 from minerisk.api.jobs import RECIPE_KEYS, Job
 from minerisk.arrays import Ints
 from minerisk.errors import InputError
+from minerisk.evaluation.checks import Aim, check, labels_check
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.notices import Notice
 from minerisk.promotion import replay
-from minerisk.promotion.checks import Aim, check, labels_check
 from minerisk.promotion.duel import Duel, recipe_duel, stored_duel
 from minerisk.promotion.entrant import Entrant, Evaluated
 from minerisk.promotion.lineage import Known, damaged, lineage

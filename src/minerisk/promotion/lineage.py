@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
+from minerisk.evaluation.checks import Check, check
 from minerisk.evaluation.training_rows import TrainingRows
 from minerisk.notices import Notice
-from minerisk.promotion.checks import Check, check
 from minerisk.tables.matching import equally_rounded, match_rows, row_hashes
 
 # How much may change and still be a correction: so many rows, or else this share of them.

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from minerisk.errors import InputError
+from minerisk.evaluation import checks
+from minerisk.evaluation.checks import Check, check
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.metrics import describe
 from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model
-from minerisk.promotion import checks
-from minerisk.promotion.checks import Check, check
 from minerisk.promotion.entrant import Entrant
 from minerisk.tables.names import name_key
 from minerisk.tracking import RunInfo, Store, run_sets

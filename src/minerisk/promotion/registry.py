@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from minerisk.errors import InputError
-from minerisk.promotion.checks import Check
+from minerisk.evaluation.checks import Check
 from minerisk.promotion.versions import provenance_of, register
 from minerisk.reports.gate import description
 from minerisk.tracking import queries

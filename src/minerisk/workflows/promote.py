@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from minerisk.errors import InputError, PromotionRefusedError
+from minerisk.evaluation.checks import Check, check
 from minerisk.evaluation.leaderboard import best_first
 from minerisk.notices import Notice
-from minerisk.promotion.checks import Check, check
 from minerisk.promotion.duel import Duel
 from minerisk.promotion.entrant import Entrant, evidence, registered
 from minerisk.promotion.merit import is_scored, load_and_predict, merit_checks
