@@ -25,7 +25,7 @@ from minerisk.tables import Dataset, Task
 from minerisk.tables.limits_file import LimitsSource
 
 GROUPS = ("imputer", "features", "optimizer", "model")
-_DATA_KEYS = ("levels", "danger", "orders", "columns", "window")
+_DATA_KEYS = ("levels", "danger", "orders", "columns", "window", "ahead")
 
 
 class HazardEstimator(Predictor, BaseEstimator):
@@ -46,7 +46,8 @@ class HazardEstimator(Predictor, BaseEstimator):
         y : array or str
             The target, or its column in `X`. Rows without one are left out.
         groups : array or str, optional
-            Each row's mine or face, or its column, or "none". It shapes the inner folds.
+            Each row's mine or face, or its column, or "none". It shapes the inner folds. In a
+            log, a list of columns may name each sensor together.
         time : array or str, optional
             Each row's time, or its column, or "row" for the rows' order, or "none".
         """
@@ -84,7 +85,8 @@ class HazardEstimator(Predictor, BaseEstimator):
     def adopt(self, model: HazardModel, table: TrainingTable) -> Self:
         """Take a model that was fitted to `table` for this estimator's own."""
         if table.time_was_apart:
-            model = replace(model, schema=replace(model.schema, time="row"))
+            series = model.schema.reading.by_rows()
+            model = replace(model, schema=replace(model.schema, time="row", series=series))
         self.model_, self.notices_ = model, table.data.notices
         self.n_features_in_, self._columns = len(table.columns), table.columns
         if table.is_named:
@@ -127,8 +129,12 @@ class HazardClassifier(ClassPredictor, ClassifierMixin, HazardEstimator):
         How many false alarms one missed hazard is worth. By default each class counts equally.
     coverage : float, default 0.9
         The level of the prediction sets.
-    window : int, default 1
-        How many consecutive rows a prediction sees. More than one needs `time` in `fit`.
+    window : int, optional
+        How many consecutive rows a prediction sees: by default 1, and more in a forecast. More
+        than one needs `time` in `fit`.
+    ahead : int or str, optional
+        Forecast `y` this many steps later, or after a duration such as "30min". It needs `time`
+        in `fit`, and the rows to predict from must have the column of `y`.
     folds : int, default 5
         Inner folds, for tuning and calibration.
     seed : int, default 0
@@ -168,7 +174,8 @@ class HazardClassifier(ClassPredictor, ClassifierMixin, HazardEstimator):
         metric: str | None = None,
         miss_cost: float | None = None,
         coverage: float = 0.9,
-        window: int = 1,
+        window: int | None = None,
+        ahead: int | str | None = None,
         folds: int = 5,
         seed: int = 0,
     ) -> None:
@@ -184,6 +191,7 @@ class HazardClassifier(ClassPredictor, ClassifierMixin, HazardEstimator):
         self.miss_cost = miss_cost
         self.coverage = coverage
         self.window = window
+        self.ahead = ahead
         self.folds = folds
         self.seed = seed
 
@@ -199,7 +207,7 @@ class HazardRegressor(RegressorMixin, HazardEstimator):
         As for `HazardClassifier`. It may also name the target: by its Series' name, or else "y".
     metric : {"rmse", "mae", "mse", "r2"}, optional
         What a search optimises; by default the first.
-    model, imputer, features, optimizer, orders, columns, coverage, window, folds, seed
+    model, imputer, features, optimizer, orders, columns, coverage, window, ahead, folds, seed
         As for `HazardClassifier`.
 
     Examples
@@ -226,7 +234,8 @@ class HazardRegressor(RegressorMixin, HazardEstimator):
         columns: Sequence[str] | None = None,
         metric: str | None = None,
         coverage: float = 0.9,
-        window: int = 1,
+        window: int | None = None,
+        ahead: int | str | None = None,
         folds: int = 5,
         seed: int = 0,
     ) -> None:
@@ -241,6 +250,7 @@ class HazardRegressor(RegressorMixin, HazardEstimator):
         self.metric = metric
         self.coverage = coverage
         self.window = window
+        self.ahead = ahead
         self.folds = folds
         self.seed = seed
 

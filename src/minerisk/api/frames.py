@@ -13,6 +13,7 @@ from minerisk.errors import InputError
 from minerisk.keys import checked
 from minerisk.tables import Dataset, DataSpec, build_dataset, match_columns, table_of
 from minerisk.tables.limits_file import LimitsSource
+from minerisk.tables.target import read_target
 
 Rows: TypeAlias = pd.DataFrame | ArrayLike
 Column: TypeAlias = str | ArrayLike
@@ -48,23 +49,34 @@ class TrainingTable:
         if not isinstance(X, pd.DataFrame):
             keys.setdefault("columns", given)
         keys["orders"] = _ordered_categories(frame) | dict(keys.get("orders", {}))
+        if isinstance(groups, list) and len(groups) != len(frame) and set(groups) <= set(given):
+            keys["group"], groups = groups, None
         for role, values in (("target", y), ("group", groups), ("time", time)):
             if values is not None:
                 keys[role] = _place(frame, values, role)
         (target,) = match_columns([keys["target"]], frame.columns, "X")
         as_given = frame[target]
+        if target not in given and "ahead" not in keys:
+            # The rows to predict will be like X, so the target's own past will not be among them.
+            keys["ignore"] = [target]
         if keys["task"] == "classification":
             frame[target], keys["levels"] = _as_classes(as_given, keys.get("levels"))
         keys["orders"].pop(target, None)
         spec = checked(DataSpec, keys | {"name": target}, "data")
-        data = build_dataset(table_of(frame, **spec.typing), spec, limits)
+        table = table_of(frame, **spec.typing)
+        data = build_dataset(table, spec, limits)
         labels = None
         if data.schema.levels:
-            firsts = data.rows[np.unique(data.y, return_index=True)[1]]
+            codes = read_target(table, target, spec).values
+            firsts = [np.argmax(codes == code) for code in range(len(data.schema.levels))]
             labels = np.asarray(as_given.iloc[firsts].infer_objects())
         return cls(
             data,
-            tuple(name for name in given if name != target),
+            tuple(
+                name
+                for name in dict.fromkeys([*given, target])
+                if name != target or name in data.schema.columns
+            ),
             is_named=isinstance(X, pd.DataFrame),
             labels=labels,
             time_was_apart=spec.time_column not in (None, *given),

@@ -60,5 +60,6 @@ def coverage_cautions(
         yield Notice("evaluation.open_bounds", share=share)
     for name, estimate in found.items():
         if name.startswith("coverage") and estimate.mean < conformal.level - COVERAGE_TOLERANCE:
-            label = describe(name).label
-            yield Notice("evaluation.short_coverage", metric=label, found=estimate.mean, **asked)
+            level = name.partition("/")[2]
+            kind = "short_class_coverage" if level else "short_coverage"
+            yield Notice(f"evaluation.{kind}", level=level, found=estimate.mean, **asked)

@@ -40,6 +40,11 @@ class HeldOut:
     """Codes into `VERDICTS`."""
     hazardous: Bools | None = None
     """Whether the class was above the safest, or the value at or past its limit."""
+    below_limit: Bools | None = None
+    """In a forecast of a target with a limit, whether the latest reading had yet to reach it."""
+    series: Ints | None = None
+    minutes: Floats | None = None
+    """With `below_limit`: each entry's sensor, and its time if the log has dates."""
     references: dict[str, NDArray] = field(default_factory=dict)
     """Simpler predictions of the same entries: `baseline`, `rule`, `persistence` and `limits`."""
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minerisk.arrays import Bools, Floats, Ints
+from minerisk.evaluation.early_warning import crossings, gives_warnings, threshold_verdicts
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.importance import permutation_importance
 from minerisk.evaluation.metrics import scores
@@ -14,6 +15,7 @@ from minerisk.models.threshold import ThresholdRule, best_rule
 from minerisk.recipes.fitting import Fit, Split, fit_recipe
 from minerisk.recipes.model import HazardModel
 from minerisk.recipes.recipe import Recipe
+from minerisk.recipes.series.fitting import fit_series
 from minerisk.search.tuner import Search
 from minerisk.tables.dataset import Dataset
 from minerisk.tables.schema import Schema
@@ -36,6 +38,8 @@ def fit_rows(recipe: Recipe, splitter: Splitter, train: Ints, number: int) -> Fi
     """Each fit has its own seed, so its result does not depend on where or when it runs."""
     data, seed = splitter.data, _seed(splitter, number)
     inner = splitter.inner(train, seed)
+    if data.schema.series is not None:
+        return fit_series(recipe, data.take(train), inner, seed)
     return fit_recipe(recipe, data.schema, data.X[train], data.y[train], inner, seed)
 
 
@@ -45,10 +49,14 @@ def try_split(recipe: Recipe, splitter: Splitter, split: Split, repeat: int) -> 
     model = fit.model
     held = predict_rows(model, data, test, repeat)
     seen = train[:: -(-len(train) // MOST_TRAINING_ROWS_SCORED)]
+    # A forecaster's members give the change from the latest reading.
+    learned = data.y[test] - (
+        0 if data.schema.anchor is None else data.newest[test, data.schema.anchor]
+    )
     return SplitResult(
         replace(held, references=_references(recipe, data, split)),
         scores(predict_rows(model, data, seen, repeat)),
-        permutation_importance(model, data.X[test], data.y[test], _seed(splitter, repeat + 1)),
+        permutation_importance(model, data.X[test], learned, _seed(splitter, repeat + 1)),
         {member.name: member.weight for member in model.blend.members},
         fit.searches,
         fit.sat_out,
@@ -64,7 +72,9 @@ def rule_for(recipe: Recipe, data: Dataset, train: Ints) -> ThresholdRule | None
 
 def predict_rows(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> HeldOut:
     own = data.take(rows)
-    judged = model.judge(own.X, own.limits, own.ranges, own.gaps)
+    judged = model.judge(
+        own.X, own.limits, own.ranges, own.gaps, ages=own.ages, short_history=own.short_history
+    )
     return HeldOut(
         repeat=np.full(len(rows), repeat),
         row=data.rows[rows],
@@ -74,7 +84,7 @@ def predict_rows(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> 
         horizon=None if data.times is None else data.horizon,
         group=None if data.units is None else data.units[rows],
         verdict=judged.verdicts if model.gives_verdicts else None,
-        hazardous=_hazardous(data.schema, data.y[rows]),
+        **{"hazardous": _hazardous(data.schema, own.y), **crossings(own)},
         **vars(judged.forecast),
     )
 
@@ -100,6 +110,8 @@ def _references(recipe: Recipe, data: Dataset, split: Split) -> dict[str, NDArra
         found["rule"] = rule.predict(data.newest[test]) if rule else found["baseline"]
     if (latest := data.latest_known(train, test)) is not None:
         found["persistence"] = np.where(np.isnan(latest), found["baseline"], latest).astype(y.dtype)
+    if gives_warnings(data.schema):
+        found["persistence_verdict"] = threshold_verdicts(data, train, test)
     if data.limits is not None:
         limits = data.limits.take(test)
         found["limits_verdict"] = verdicts(len(test), limits.alarms(), limits.doubts())

@@ -99,7 +99,7 @@ class Splitter:
 
     @property
     def _gap(self) -> int:
-        return self.data.horizon + self.data.schema.window - 1
+        return self.data.horizon + self.data.schema.history - 1
 
     def _copies(self, train: Ints) -> Ints:
         if self.data.twins is None:
@@ -164,7 +164,7 @@ class Splitter:
         starts = np.linspace(first, len(rows), periods, endpoint=False).astype(int)
         edges = [*np.unique(np.searchsorted(times, times[starts])), len(rows)]
         for start, end in pairwise(edges):
-            train, test = self._before(rows[:start]), rows[start:end]
+            train, test = self._before(rows[:start], times[start]), rows[start:end]
             if data.groups is not None:
                 present = rng.permutation(np.unique(data.groups[test]))
                 held = present[: self._n_held(len(np.unique(data.groups[rows[:end]])))]
@@ -172,9 +172,11 @@ class Splitter:
                 test = test[np.isin(data.groups[test], held)]
             yield self._without_copies(train, test), test
 
-    def _before(self, past: Ints) -> Ints:
+    def _before(self, past: Ints, start: float) -> Ints:
         """Leaves a gap, so that no training target or window reaches into the test period."""
         data = self.data
+        if data.due is not None:
+            return past[data.due[past] < start]
         codes = data.series if data.groups is None else data.groups
         series = np.zeros_like(past) if codes is None else codes[past]
         kept = [past[series == one][: -self._gap] for one in np.unique(series)]

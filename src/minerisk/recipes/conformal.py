@@ -30,7 +30,7 @@ class ClassSets:
 
     def __call__(self, probabilities: Floats, gap_spread: Floats | float = 0.0) -> Bools:
         """A class also stays in if the row's gaps could plausibly lift it over its threshold."""
-        highest = probabilities + _gap_margin(self.level, gap_spread)
+        highest = probabilities + normal_margin(self.level) * gap_spread
         for code in self.pooled[::-1]:
             highest[:, code - 1] += highest[:, code]
         sets = highest >= self.thresholds - 1e-12
@@ -74,7 +74,6 @@ class Intervals:
     growth: float = 0.0
     """The unit is 1 for a prediction of size `smallest`, and grows at this rate."""
     support: tuple[float, float] = (-math.inf, math.inf)
-    """A target that never crossed zero in training is taken not to."""
     edges: Floats = field(default_factory=lambda: np.empty(0))
     widening: Floats = field(default_factory=lambda: np.ones((1, 2)))
     """For each band of predictions between `edges`, what its own errors ask of the two margins."""
@@ -96,7 +95,7 @@ class Intervals:
         unit = 1 + self.growth * np.maximum(np.abs(values) - self.smallest, 0)
         units = unit[:, None] * self.widening[np.searchsorted(self.edges, values)]
         margin = max((self.below + self.above) / 2, 1e-100)
-        return np.hypot(units, _gap_margin(self.level, gap_spread[:, None]) / margin)
+        return np.hypot(units, normal_margin(self.level) * gap_spread[:, None] / margin)
 
 
 def class_sets(
@@ -117,8 +116,13 @@ def class_sets(
     return ClassSets(level, thresholds, ordered)
 
 
+def support_of(y: Floats) -> tuple[float, float]:
+    """A target that never crossed zero in training is taken not to."""
+    return 0.0 if y.min() >= 0 else -math.inf, 0.0 if y.max() <= 0 < -y.min() else math.inf
+
+
 def intervals(predicted: Floats, y: Floats, level: float, periods: Ints) -> Intervals:
-    support = (0.0 if y.min() >= 0 else -math.inf, 0.0 if y.max() <= 0 < -y.min() else math.inf)
+    support = support_of(y)
     predicted = np.clip(predicted, *support)
     sizes = np.abs(predicted)
     growth = _error_growth(sizes - sizes.min(), np.abs(y - predicted))
@@ -178,8 +182,9 @@ def _error_growth(rises: Floats, errors: Floats) -> float:
     return float(slopes[np.argmin(costs)])
 
 
-def _gap_margin(level: float, gap_spread: Floats | float) -> Floats:
-    return ndtri((1 + level) / 2) * gap_spread
+def normal_margin(level: float) -> float:
+    """The standard deviations, either side of the mean, that hold `level` of a normal."""
+    return float(ndtri((1 + level) / 2))
 
 
 def _worst_quantile(scores: Floats, level: float, periods: Ints) -> float:

@@ -50,6 +50,16 @@ class Guard:
             choices[column] = rows, np.tile(self.seen.candidates(column), (len(rows), 1))
         return self.respond(self._worst_choice(cells, choices))
 
+    def if_drifted(self, forecast: Forecast, cells: Floats, moves: Floats) -> Forecast:
+        """No surer than if each column of each row had moved up or down by its `moves`."""
+        for column in np.flatnonzero(moves.any(axis=0)):
+            rows = np.flatnonzero(moves[:, column])
+            for sign in (-1, 1):
+                moved = self.seen.clip(cells[rows], FURTHEST)
+                moved[:, :, column] += sign * moves[rows, column, None]
+                forecast = forecast.no_surer_than(rows, self.respond(moved))
+        return forecast
+
     def _ends(self, column: int, cells: Floats, given: Readings) -> tuple[Ints, Floats]:
         """The rows that hold a range, and its ends. An open end stops at the training range."""
         rows = np.flatnonzero(given.lowest < given.highest)

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 
-from minerisk.arrays import Bools, Floats
+from minerisk.arrays import Bools, Floats, Ints
 from minerisk.notices import Notice
 from minerisk.recipes.blend import Blend
-from minerisk.recipes.conformal import ClassSets, Intervals
+from minerisk.recipes.conformal import ClassSets, Intervals, normal_margin
 from minerisk.recipes.decision import DecisionRule
 from minerisk.recipes.drivers import drivers
 from minerisk.recipes.forecast import Forecast
@@ -22,11 +22,14 @@ from minerisk.recipes.guard import Guard
 from minerisk.recipes.training_range import TrainingRange
 from minerisk.recipes.verdict import Findings, Judgement, hazard_is_possible, judge
 from minerisk.tables import Inputs, Schema, encode, required_columns
+from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.readings import Readings
+from minerisk.tables.cells.text import arrow_column
 from minerisk.tables.flags import flagged_names
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.limits_file import LimitsSource, with_limits
 from minerisk.tables.names import find_column
+from minerisk.tables.series import forecast_times
 from minerisk.tables.verdicts import verdict_columns
 
 # LIBSVM, the trees and NumPy all work outside Python's lock. Each thread holds a chunk in memory.
@@ -43,6 +46,8 @@ class HazardModel:
     seen: TrainingRange
     rule: DecisionRule | None = None
     """None for regression."""
+    drift: Floats | None = None
+    """In a log, ages × columns: the root mean square of a reading's move in that many rows."""
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -50,7 +55,7 @@ class HazardModel:
 
     @property
     def text_inputs(self) -> tuple[str, ...]:
-        text = {*self.schema.categories, *self.schema.orders, self.schema.group}
+        text = {*self.schema.categories, *self.schema.orders, *self.schema.groups}
         return tuple(name for name in self.inputs if name in text)
 
     @property
@@ -77,6 +82,8 @@ class HazardModel:
         gaps: Bools | None = None,
         unseen: Bools | None = None,
         threads: int = 1,
+        ages: Ints | None = None,
+        short_history: Bools | None = None,
     ) -> Judgement:
         """The one path of held-out rows and new ones. The arguments are those of `Inputs`."""
         cells, no_data = self._cells(X)
@@ -84,22 +91,35 @@ class HazardModel:
         # A reading carried forward from an earlier row is no measurement of this one.
         gaps = np.isnan(newest) if gaps is None else gaps | no_data
         strangers = self.blend.preparation.pipeline_["encode"].unseen(newest)
-        far, open_ended = np.any(self.seen.far(cells), axis=1), np.zeros_like(no_data)
+        far, open_ended = np.any(self._far(cells), axis=1), np.zeros_like(no_data)
         for column, given in (ranges or {}).items():
             open_ended[:, column] = np.isposinf(given.highest)
             for end in (given.lowest, given.highest):
                 at_end = newest.copy()
                 # The zero under a detection limit is not a reading of zero.
                 at_end[:, column] = np.where(np.isinf(end) | (end == 0), np.nan, end)
-                far[:, column] |= self.seen.far(at_end)[:, column] & ~no_data[:, column]
+                far[:, column] |= self._far(at_end)[:, column] & ~no_data[:, column]
         kept = self.blend.preparation.grades()[1]
         blank = np.all(gaps[:, kept], axis=1)
+        past: dict[str, Bools] = {}
+        if (anchor := self.schema.anchor) is not None:
+            blank = np.all(np.isnan(newest), axis=1)
+            past[Notice("verdict.stale", column=self.schema.columns[anchor])] = gaps[:, anchor]
+        if short_history is not None:
+            past[Notice("verdict.short_history", window=self.schema.history)] = short_history
 
-        forecast = guard(cells, ranges or {}).opened(far.any(axis=1) | blank, self.direction)
-        could_hide = np.zeros(len(X), bool)
+        forecast = guard(cells, ranges or {})
+        if self.drift is not None and ages is not None and ages.any():
+            moves = np.take_along_axis(self.drift, ages, axis=0) * normal_margin(
+                self.conformal.level
+            )
+            forecast = self._if_stale(threads).if_drifted(forecast, cells, moves)
+        forecast = forecast.opened(far.any(axis=1) | blank, self.direction)
+        could_hide = np.zeros_like(gaps)
         if self.gives_verdicts and len(rows := np.flatnonzero(np.any(gaps & kept, axis=1))):
             worst = guard.if_gaps_worst(cells[rows], (gaps & kept)[rows])
-            could_hide[rows] = hazard_is_possible(self.schema, worst)
+            possible = hazard_is_possible(self.schema, worst, self.conformal.level)
+            could_hide[rows] = (gaps & kept)[rows] & possible[:, None]
             if forecast.sets is not None:
                 forecast = forecast.no_surer_than(rows, worst)
         own_labels = forecast.predicted
@@ -111,16 +131,13 @@ class HazardModel:
             sets = self.conformal.around(forecast.sets, labels)
             forecast = replace(forecast, predicted=labels, sets=sets)
         unseen = strangers if unseen is None else strangers | unseen
-        findings = Findings(no_data, far, open_ended, unseen, blank, could_hide, limits)
+        findings = Findings(no_data, far, open_ended, unseen, blank, could_hide, limits, past)
         signed = compress(self.schema.columns, self.seen.low < 0)
-        return judge(self.schema, forecast, findings, own_labels, set(signed))
+        return judge(self.schema, forecast, findings, own_labels, set(signed), self.conformal.level)
 
     def judge_inputs(self, inputs: Inputs) -> Judgement:
-        judged = self.judge(
-            inputs.X, inputs.limits, inputs.ranges, inputs.gaps, inputs.unseen, THREADS
-        )
-        short = Notice("verdict.short_history", window=self.schema.window)
-        return replace(judged, doubts={**judged.doubts, short: inputs.short_history})
+        cells = (inputs.X, inputs.limits, inputs.ranges, inputs.gaps, inputs.unseen)
+        return self.judge(*cells, THREADS, inputs.ages, inputs.short_history)
 
     def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
         if not len(frame):
@@ -138,9 +155,11 @@ class HazardModel:
         if found.blank.any():
             # A guess from no evidence would look like any other prediction.
             table = table.mask(pd.Series(found.blank), axis=0)
+        if inputs.timeline and self.schema.reading.ahead and self.schema.time != "row":
+            table.insert(0, "forecast_for", forecast_times(inputs.timeline, self.schema.reading))
         outside = ~gaps & self.seen.outside(inputs.X[:, -len(names) :])
         table["out_of_range"] = flagged_names(outside, names)
-        table["note"] = self._notes(inputs, found)
+        table["note"] = self._notes(found)
         if self.gives_verdicts:
             cleared = Notice("verdict.clear", coverage=100 * self.conformal.level)
             limits = inputs.limits.beside(self._measured_target(frame))
@@ -160,10 +179,10 @@ class HazardModel:
         for name in schema.orders.keys() & set(frame):
             frame[name] = frame[name].round().map(dict(enumerate(schema.orders[name], 1)))
         for name in self.inputs[len(schema.columns) :]:
-            if name == schema.group:
+            if name in schema.groups:
                 frame[name] = "example"
             elif name == schema.time:
-                frame[name] = np.arange(len(rows), dtype=float)
+                frame[name] = np.arange(len(rows)) * (schema.reading.step or 1.0)
         return frame
 
     def _measured_target(self, frame: pd.DataFrame) -> LimitCheck:
@@ -172,11 +191,18 @@ class HazardModel:
         frame = frame.rename(columns=str)
         if limit is None or (name := find_column(target, list(frame.columns))) is None:
             return LimitCheck.of((), {}, len(frame))
-        values = pd.to_numeric(frame[name], errors="coerce").to_numpy(float, na_value=np.nan)
-        return LimitCheck.of([limit], {target: Readings(values, values, values)}, len(frame))
+        readings = read_numbers(arrow_column(frame[name]), name=name)
+        return LimitCheck.of([limit], {target: readings}, len(frame))
 
     def _guard(self, threads: int) -> Guard:
         return Guard(partial(self._respond, threads), self.seen, self.direction)
+
+    def _if_stale(self, threads: int) -> Guard:
+        """The guard for rows whose newest readings were carried forward."""
+        return self._guard(threads)
+
+    def _far(self, cells: Floats) -> Bools:
+        return self.seen.far(cells)
 
     def _cells(self, X: Floats) -> tuple[Floats, Bools]:
         """Rows × steps × columns with no-data codes as gaps, and the newest step's codes."""
@@ -212,12 +238,9 @@ class HazardModel:
             chance = self.conformal.chance_outside(values, spread, *ends)
         return Forecast(values, bounds=self.conformal(values, spread), chance=chance)
 
-    def _notes(self, inputs: Inputs, found: Findings) -> pd.api.extensions.ExtensionArray:
+    def _notes(self, found: Findings) -> pd.api.extensions.ExtensionArray:
         answered = ~found.blank
         notes = found.doubts(self.schema.columns)
-        notes[Notice("verdict.short_history", window=self.schema.window)] = (
-            inputs.short_history & answered
-        )
         if isinstance(self.conformal, ClassSets):
             for code in self.conformal.too_rare:
                 notes[Notice("verdict.too_rare", level=self.schema.levels[code])] = answered

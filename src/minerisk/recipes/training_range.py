@@ -25,6 +25,8 @@ class TrainingRange:
     """The least, middle and greatest value; for text, the typical code is the commonest."""
     coded: tuple[int, ...] = ()
     """The text columns, whose codes have no range."""
+    unbounded: tuple[int, ...] = ()
+    """The columns of numbers in which any level is as good as another."""
 
     @classmethod
     def of(cls, table: Floats, coded: tuple[int, ...]) -> Self:
@@ -62,7 +64,7 @@ class TrainingRange:
 
     def _ends(self, margin: float = 0.0) -> tuple[Floats, Floats]:
         unbounded = np.isnan(self.low)
-        unbounded[list(self.coded)] = True
+        unbounded[[*self.coded, *self.unbounded]] = True
         # The last term lets off a value that was only rounded another way.
         slack = margin * (self.high - self.low) + (1e-9 * np.abs(self.high) if margin else 0)
         low, high = self.low - slack, self.high + slack

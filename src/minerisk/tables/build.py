@@ -8,11 +8,11 @@ from minerisk.arrays import Ints
 from minerisk.errors import InputError
 from minerisk.notices import Notice
 from minerisk.prose import quoted
-from minerisk.tables.baseline import Persistence, find_persistence
 from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.text import arrow_column
 from minerisk.tables.checks import extreme_cells
 from minerisk.tables.dataset import Dataset
+from minerisk.tables.forecasts import Plan, plan_forecast, with_window
 from minerisk.tables.indicators import (
     Indicators,
     choose_indicators,
@@ -90,18 +90,22 @@ def build_dataset(table: Table, spec: DataSpec, limits: LimitsSource | None = No
     # What the mine has a limit for is an indicator, and a forecast may know the latest reading.
     limits = spec.limits if limits is None else limits
     trusted = [] if limits is None else _limited_columns(table, spec, limits, name)
-    if persistence := _persistence(table, spec, schema, target):
-        trusted.append(persistence.column)
-
     rows = np.flatnonzero(~np.isnan(target.values))
+    plan = plan_forecast(table, spec, schema, target) if spec.ordered else None
     found = _screen(table, spec, target, rows)
-    leaks = {name: cause for name, cause in found.leaks.items() if name not in trusted}
-    indicators = choose_indicators(table, spec, rows, leaks, trusted)
+    leaks = found.leaks
+    if plan:
+        trusted.append(plan.persistence.column)
+        leaks = {name: leaks[name] for name in leaks.keys() - plan.series.more_groups} | plan.leaks
+    leaks = {name: leaks[name] for name in table.frame if name in leaks and name not in trusted}
+    indicators = choose_indicators(table, spec, rows, leaks, trusted, bool(plan and plan.own_past))
     schema = _with_columns(schema, table, spec, indicators, limits)
-    data = _encoded(table, spec, schema, target, indicators)
-    data = replace(data, leaks=tuple(leaks))
-    if persistence:
-        return _as_series(data, persistence)
+    if plan:
+        schema = _with_series(schema, spec, plan, len(rows))
+    data = replace(_encoded(table, spec, schema, target, indicators), leaks=tuple(leaks))
+    if plan:
+        return _as_series(data, plan)
+    data = replace(data, groups=_groups(table, schema, rows))
     data = with_twins(without_class_fills(data), found.indicators, table.row_numbers[rows])
     return with_split(data, found, may_group=spec.group != "none", may_order=spec.time != "none")
 
@@ -120,24 +124,23 @@ def _limited_columns(table: Table, spec: DataSpec, source: LimitsSource, target:
     return names
 
 
-def _persistence(
-    table: Table, spec: DataSpec, schema: Schema, target: Target
-) -> Persistence | None:
-    if not spec.ordered:
-        return None
-    timeline = encode(schema, table.with_ranges, table.row_numbers).timeline
-    assert timeline is not None
-    if np.ptp(timeline.times) == 0:
-        raise InputError(f"data.time: '{spec.time}' is the same in every row. Name another column.")
-    return find_persistence(table, spec, target, timeline)
-
-
 def _screen(table: Table, spec: DataSpec, target: Target, rows: Ints) -> Screening:
     frame = with_ranks(table, spec)
     outcome = Column(target.name, target.values[rows], target.levels)
+    if spec.ahead:
+        # Whatever a row says of its own moment is known before the later value is.
+        outcome = Column(target.name, np.zeros(len(rows)))
     unusable, roles = unusable_columns(frame, rows), column_roles(table, spec)
     may_group = spec.group is None and not spec.ordered
     return screen(frame.iloc[rows], outcome, unusable, roles, may_group)
+
+
+def _with_series(schema: Schema, spec: DataSpec, plan: Plan, n_rows: int) -> Schema:
+    series = plan.series
+    if series.anchor not in schema.columns:
+        series = replace(series, anchor=None)
+    series = with_window(series, spec.window, plan.persistence.horizon, n_rows)
+    return replace(schema, series=series, window=len(series.lags))
 
 
 def _with_columns(
@@ -148,7 +151,6 @@ def _with_columns(
         columns=chosen.columns,
         categories=chosen.categories,
         id=chosen.id,
-        window=spec.window or 1,
         orders=column_orders(table, spec),
     )
     if limits is not None:
@@ -167,15 +169,14 @@ def _encoded(
     if numbers := table.row_numbers[unlabelled].tolist():
         notices.append(Notice("columns.no_target", count=len(numbers), rows=numbers))
     measured = schema.columns if schema.levels else (*schema.columns, schema.target)
-    notices += extreme_cells(table, measured)
+    notices += extreme_cells(table, list(dict.fromkeys(measured)))
     if filled := int(inputs.gaps.sum() - np.isnan(inputs.X[:, -len(schema.columns) :]).sum()):
         notices.append(Notice("columns.filled_forward", count=filled, most=MAX_FILL_ROWS))
     data = dataset_of(schema, table, inputs, target.values)
     return replace(
         data,
         name=spec.name or data.name,
-        groups=_groups(table, schema, data.rows),
-        group_column=schema.group,
+        group_column=", ".join(schema.groups) or None,
         left_out=indicators.left_out,
         notices=tuple(notices),
     )
@@ -185,7 +186,7 @@ def _groups(table: Table, schema: Schema, rows: Ints) -> Ints | None:
     if schema.group is None:
         return None
     groups = to_groups(table.frame[schema.group].iloc[rows], table.row_numbers[rows])
-    if schema.time is None and not groups.any():
+    if not groups.any():
         raise InputError(
             f"data.group: every row has the same '{schema.group}', so no group is left to test on. "
             "Leave data.group out."
@@ -193,13 +194,16 @@ def _groups(table: Table, schema: Schema, rows: Ints) -> Ints | None:
     return groups
 
 
-def _as_series(data: Dataset, persistence: Persistence) -> Dataset:
-    schema, times, horizon = data.schema, data.times, persistence.horizon
-    assert times is not None
-    kind = "own_persistence" if persistence.column == schema.target else "other_persistence"
-    data = replace(data, horizon=horizon, persistence=persistence.values[data.rows]).noting(
-        Notice(f"columns.{kind}", column=persistence.column, target=schema.target, rows=horizon)
-    )
-    if schema.group is None and len(np.unique(times)) <= len(data.y) / 2:
-        return data.noting(Notice("columns.shared_times", column=schema.time))
-    return data
+def _as_series(data: Dataset, plan: Plan) -> Dataset:
+    series, persistence = data.schema.reading, plan.persistence
+    if len(np.unique(data.y)) < 2:
+        raise InputError(
+            f"{data.source.path}: too few rows have a reading of '{data.schema.target}' to "
+            "forecast from, and another at the time forecast. Add rows, or lower data.ahead."
+        )
+    data = replace(data, horizon=persistence.horizon, persistence=persistence.values[data.rows])
+    data = data.noting(persistence.notice, *plan.notices)
+    if series.anchor or series.ahead:
+        data = data.noting(Notice("columns.window", rows=data.schema.history))
+    # A forecast is for the sensors that are being read, so their later rows are the test.
+    return data if series.ahead else replace(data, groups=data.series, series=None)

@@ -53,6 +53,9 @@ class Dataset:
     """By position, the columns in which some cell is a range or a bound."""
     gaps: Bools | None = None
     """Rows × columns: the cells that were not measured, before any is filled from the past."""
+    ages: Ints | None = None
+    short_history: Bools | None = None
+    """In a log, as in `Inputs`."""
     ids: tuple[str, ...] | None = None
     groups: Ints | None = None
     """The code of each row's mine or face, or of its block of neighbouring rows."""
@@ -70,6 +73,10 @@ class Dataset:
     """Where `times` came from, or "row" for file order."""
     horizon: int = 1
     """How many rows ahead the target looks."""
+    extremes: Floats | None = None
+    """Under `data.ahead`, rows × 2: the target's least and greatest value within the horizon."""
+    due: Floats | None = None
+    """Under `data.ahead`, the time of each row's outcome."""
     persistence: Floats | None = None
     """Under `data.time`, the latest value or class code known at each row, or NaN."""
     left_out: dict[str, str] = field(default_factory=dict)
@@ -130,11 +137,6 @@ class Dataset:
             **arrays,
             limits=self.limits and self.limits.take(positions),
             ids=self.ids and tuple(self.ids[position] for position in positions.tolist()),
-            ranges={
-                column: Readings(
-                    cells.values[positions], cells.lowest[positions], cells.highest[positions]
-                )
-                for column, cells in self.ranges.items()
-            },
+            ranges={column: cells.take(positions) for column, cells in self.ranges.items()},
             honest=None,
         )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from minerisk.arrays import Ints
 from minerisk.errors import InputError
+from minerisk.language import tr
 from minerisk.notices import Notice
 from minerisk.prose import quoted
 from minerisk.tables.cells.dates import CLOCK, DATE, looks_like_dates
@@ -85,6 +86,7 @@ def choose_indicators(
     rows: Ints | None = None,
     leaks: Mapping[str, str] | None = None,
     trusted: Collection[str] = (),
+    own_past: bool = False,
 ) -> Indicators:
     """Every column without another role that varies, and is no id, date, remark or leak.
 
@@ -100,6 +102,8 @@ def choose_indicators(
         they are used, with a warning.
     trusted : names, optional
         More columns that are never taken for ids.
+    own_past : bool
+        Whether the target's column is an indicator too, as it is of its own future.
 
     Examples
     --------
@@ -112,10 +116,13 @@ def choose_indicators(
     ignored = columns_for(table, "ignore", spec.ignore)
     asked = list(dict.fromkeys(columns_for(table, "columns", spec.columns)))
     for key in ("target", "id"):
-        if roles[key] in asked:
+        if roles[key] in asked and not (own_past and key == "target"):
             raise InputError(f"'{roles[key]}' is data.{key}, so take it out of data.columns.")
-    candidates = asked or [name for name in table.frame.columns if name not in roles.values()]
+    taken = {*roles.values(), *columns_for(table, "group", spec.group_columns)}
+    candidates = asked or [name for name in table.frame.columns if name not in taken]
     candidates = [name for name in candidates if name not in ignored]
+    if own_past and (target := roles["target"]) and target not in candidates:
+        candidates.append(target)
 
     frame = with_ranks(table, spec)[candidates]
     left_out = unusable_columns(frame, rows, trusted={*asked, *trusted})
@@ -165,7 +172,9 @@ def row_ids(table: Table, column: str | None) -> tuple[str, ...] | None:
     if column is None:
         return None
     labels = as_text(table.raw[column]).to_pandas().str.strip().fillna("").tolist()
-    return tuple(label or f"row {table.row_numbers[i]}" for i, label in enumerate(labels))
+    return tuple(
+        label or tr("row {n}", n=n) for n, label in zip(table.row_numbers, labels, strict=True)
+    )
 
 
 def _left_out_notices(left_out: Mapping[str, str]) -> list[Notice]:

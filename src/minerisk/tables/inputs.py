@@ -34,21 +34,23 @@ class Inputs:
     unseen: Bools
     """Rows × columns: the gaps that are labels which the schema does not know."""
     short_history: Bools
-    """The rows with fewer predecessors than the window needs."""
+    """The rows with fewer predecessors than the window needs, since the last outage."""
     limits: LimitCheck
     """Of the cells as they were given: a filled gap neither reaches a limit nor clears it."""
     ranges: dict[int, Readings] = field(default_factory=dict)
     """By position, the columns in which some cell is a range or a bound."""
+    ages: Ints | None = None
+    """In a log, rows × columns: how many rows ago a gap's carried-forward reading was taken."""
     timeline: Timeline | None = None
 
 
 def required_columns(schema: Schema) -> tuple[str, ...]:
     """The indicators, those with limits, and the columns that say whose past is whose."""
-    order = (
-        [] if schema.time is None else [schema.group, None if schema.time == "row" else schema.time]
-    )
+    order = [*schema.groups, schema.time] if schema.time else []
     limited = [limit.indicator for limit in schema.indicator_limits]
-    return tuple(dict.fromkeys([*schema.columns, *limited, *filter(None, order)]))
+    return tuple(
+        dict.fromkeys([*schema.columns, *limited, *(name for name in order if name != "row")])
+    )
 
 
 def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None) -> Inputs:
@@ -107,16 +109,32 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
             f"Windows of {schema.window} rows over this table make {X.size * schema.window:,} "
             f"values, and the limit is {MAX_WINDOW_CELLS:,}. Split the table or lower data.window."
         )
-    times = (
-        np.arange(len(X), dtype=float)
-        if schema.time == "row"
-        else to_times(frame[schema.time], row_numbers)
+    series, timeline = schema.reading, timeline_of(schema, frame, row_numbers)
+    if series.delay and (anchor := schema.anchor) is not None:
+        # A row's own target is what is asked for, so the model is shown an earlier one.
+        X[:, anchor] = timeline.earlier(X[:, anchor], series.delay)
+        inputs.ranges.pop(anchor, None)
+    filled, ages = timeline.fill_forward(X)
+    return replace(
+        inputs,
+        X=timeline.windows(filled, series.lags),
+        gaps=np.isnan(X),
+        ages=ages,
+        short_history=timeline.lacks_history(series),
+        timeline=timeline,
     )
-    groups = None if schema.group is None else to_groups(frame[schema.group], row_numbers)
-    timeline = Timeline.of(times, groups)
-    windows = timeline.windows(timeline.fill_forward(X), schema.window)
-    short_history = timeline.depth() < schema.window - 1
-    return replace(inputs, X=windows, short_history=short_history, timeline=timeline)
+
+
+def timeline_of(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None) -> Timeline:
+    """The frame's rows in the order of `schema.time`. It must have the schema's own headers."""
+    if schema.time == "row":
+        times = np.arange(len(frame), dtype=float)
+    else:
+        times = to_times(frame[schema.time], row_numbers)
+    groups = np.zeros(len(frame), np.intp)
+    for name in schema.groups:
+        groups = pd.factorize(groups * len(frame) + to_groups(frame[name], row_numbers))[0]
+    return Timeline.of(times, groups, schema.reading)
 
 
 def select_columns(names: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:

@@ -46,9 +46,18 @@ def labelled_dataset(schema: Schema, table: Table) -> Dataset:
 
 
 def dataset_of(schema: Schema, table: Table, inputs: Inputs, values: Floats) -> Dataset:
-    """The rows whose target has one of `values`, in time order if the schema has one."""
-    rows = np.flatnonzero(~np.isnan(values))
-    times = None if inputs.timeline is None else inputs.timeline.times[inputs.timeline.place]
+    """The rows that have an outcome, in time order if there is one. `values` are the target's."""
+    timeline, times, later = inputs.timeline, None, None
+    if timeline is not None and schema.reading.ahead:
+        later = timeline.outcomes(values, schema.reading)
+        values = later[:, 0]
+    kept = ~np.isnan(values)
+    if timeline is not None:
+        times, kept = timeline.times[timeline.place], kept & ~timeline.superseded
+    if schema.anchor is not None:
+        # With no recent reading there is no change to learn, or to score.
+        kept &= ~np.isnan(inputs.X[:, schema.anchor - len(schema.columns)])
+    rows = np.flatnonzero(kept)
     if times is not None:
         rows = rows[::-1] if runs_backwards(times) else rows
         rows = rows[np.argsort(times[rows], kind="stable")]
@@ -62,6 +71,11 @@ def dataset_of(schema: Schema, table: Table, inputs: Inputs, values: Floats) -> 
         limits=inputs.limits if schema.indicator_limits else None,
         ranges=inputs.ranges,
         gaps=inputs.gaps,
+        ages=inputs.ages,
+        short_history=None if timeline is None else inputs.short_history,
+        series=None if timeline is None or schema.group is None else timeline.groups,
+        extremes=None if later is None else later[:, 1:3],
+        due=None if later is None else later[:, 3],
         ids=row_ids(table, schema.id and find_column(schema.id, list(table.frame))),
         times=times,
         time_column=schema.time,

@@ -39,8 +39,7 @@ def with_split(data: Dataset, found: Screening, may_group: bool, may_order: bool
     may_group, may_order : bool
         False under `data.group=none` and `data.time=none`. What those switch off is `honest`.
     """
-    distinct_rows = len(data.y) if data.twins is None else data.twins.max() + 1
-    if distinct_rows < FEWEST_ROWS:
+    if _too_few_distinct_rows(data):
         return data.noting(
             *(
                 Notice("columns.too_few_rows", column=name)
@@ -67,6 +66,19 @@ def with_split(data: Dataset, found: Screening, may_group: bool, may_order: bool
         split=Notice(f"columns.{honest.split}", group=honest.group_column, time=honest.time_column),
     )
     return replace(chosen, honest=honest).noting(overruled)
+
+
+def _too_few_distinct_rows(data: Dataset) -> bool:
+    """Also if a class is mostly copies of a few rows: keeping those apart leaves none to learn."""
+    if data.twins is None:
+        return len(data.y) < FEWEST_ROWS
+    firsts = np.unique(data.twins, return_index=True)[1]
+    if len(firsts) < FEWEST_ROWS or not data.schema.levels:
+        return len(firsts) < FEWEST_ROWS
+    distinct, rows = (
+        np.bincount(y, minlength=len(data.schema.levels)) for y in (data.y[firsts], data.y)
+    )
+    return bool(((distinct < 8) & (rows > 2 * distinct)).any())
 
 
 def _sort_keys(data: Dataset, found: Screening) -> Iterator[Notice]:

@@ -1,0 +1,1 @@
+"""Forecasting a log: any recipe, made to learn the change from the latest reading."""
