@@ -126,6 +126,14 @@ def test_doing_worse_on_an_external_file_is_the_headline(hazards, report):
     assert "Do not use this model yet" in first and worse in first
 
 
+def test_a_model_that_the_gate_would_refuse_is_not_recommended(hazards, report):
+    held = hazards.held_out
+    fair = np.where(held.row % 4 == 0, 1 - held.actual, held.actual)
+    text = report(predicting(hazards, fair, rule=held.actual))
+    assert "Do not use this model: a threshold on one indicator does better" in text
+    assert "You can use" not in text
+
+
 def test_missed_hazards_are_counted_and_listed(hazards, report):
     held = hazards.held_out
     row = held.row[held.actual == 1][0]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from minerisk.evaluation.checks import Aim, own_merit
 from minerisk.evaluation.leaderboard import Skill, skills
 from minerisk.evaluation.losses import Losses
 from minerisk.evaluation.metrics import describe
@@ -25,10 +26,20 @@ _REFERENCES = {
     "baseline": translatable("the no-skill baseline"),
     "persistence": translatable("repeating the last value"),
 }
+# Why the gate would refuse a model that has skill, by the check that it fails.
+_REFUSALS = {
+    "gate.check_labels": translatable(
+        "Do not use this model: its labels are little better than chance."
+    ),
+    "gate.check_rule": translatable(
+        "Do not use this model: a threshold on one indicator does better. Train with model=rule."
+    ),
+    "gate.check_limits": translatable("Do not use this model: the limits alone do better."),
+}
 
 
 def conclusion(evaluation: Evaluation, losses: Losses) -> Conclusion:
-    """Skill is judged by the test that promotion uses, so the two never disagree on one run."""
+    """The advice rests on the checks that promotion makes, so the two agree on a lone run."""
     (tests,) = skills([losses])
     cautions, notes = cautions_and_notes(evaluation)
     skilled = all(test.shown for test in tests.values())
@@ -38,14 +49,13 @@ def conclusion(evaluation: Evaluation, losses: Losses) -> Conclusion:
     details = list(_in_plain_words(evaluation, tests)) if skilled else []
     if evaluation.external:
         details.append(evaluation.external.summary(evaluation.recipe.metric))
+    warning = _warning(evaluation, tests)
     return Conclusion(
-        _advice(evaluation, tests),
+        warning or _approval(evaluation, tests),
         details,
         _numbers(evaluation),
         cautions[:_MOST_CAUTIONS],
-        "neutral"
-        if skilled and not (may_flatter(evaluation) or failed_elsewhere(evaluation))
-        else "warning",
+        "warning" if warning else "neutral",
         evidence=[
             _scores(evaluation, tests),
             *_hazards(evaluation),
@@ -57,7 +67,7 @@ def conclusion(evaluation: Evaluation, losses: Losses) -> Conclusion:
     )
 
 
-def _advice(evaluation: Evaluation, tests: dict[str, Skill]) -> str:
+def _warning(evaluation: Evaluation, tests: dict[str, Skill]) -> str | None:
     for name, test in tests.items():
         if test.difference.verdict == "b":
             return tr(
@@ -71,13 +81,21 @@ def _advice(evaluation: Evaluation, tests: dict[str, Skill]) -> str:
             )
     if failed_elsewhere(evaluation):
         return tr("Do not use this model yet: it did not hold up on the external test file.")
+    aim = Aim(evaluation.recipe.metric, evaluation.recipe.miss_cost)
+    for check in own_merit(evaluation.held_out, aim):
+        if check.passed is False and (refusal := _REFUSALS.get(getattr(check.name, "kind", ""))):
+            return tr(refusal)
+    if may_flatter(evaluation):
+        return tr("Do not use this model yet: its scores may be too good to be true.")
+    return None
+
+
+def _approval(evaluation: Evaluation, tests: dict[str, Skill]) -> str:
     if is_formula(evaluation):
         return tr(
             "The model approximates the TOPSIS formula better than {others}.",
             others=_both(tr(_REFERENCES[name]) for name in tests),
         )
-    if may_flatter(evaluation):
-        return tr("Do not use this model yet: its scores may be too good to be true.")
     return tr("You can use this model, beside the statutory tests.")
 
 
