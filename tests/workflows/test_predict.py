@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import chdir
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -190,6 +191,28 @@ def test_limits_judge_bounds_and_ranges_in_any_column_and_the_verdicts_are_count
     assert result["verdict"][3] != "clear" and result["imputed"][3] == "gas"
     alarms, checks = (sum(result["verdict"] == word) for word in ("alarm", "check"))
     assert printed.err.endswith(f"Verdicts: {alarms} alarm, {checks} check, 1 clear.\n")
+
+
+def test_the_newest_forecast_of_each_series_comes_last(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    days = pd.date_range("2025-01-01", periods=60)
+    faces = [
+        pd.DataFrame({"face": name, "day": days, "co": 10 + 3 * np.sin(np.arange(60) / 3 + shift)})
+        for shift, name in enumerate("ABCDEF")
+    ]
+    pd.concat(faces).to_csv("mine.csv", index=False)
+    Path("limits.csv").write_text("indicator,at_or_above\nco,24\n")
+    keys = ["data.target=co", "data.time=day", "data.group=face", "data.ahead=1"]
+    run = train(*keys, "data.limits=limits.csv")
+    # The face in danger stopped reporting before the others did.
+    faces[5] = faces[5][:50].assign(co=30)
+    pd.concat(faces).to_csv("new.csv", index=False)
+    capsys.readouterr()
+    assert main(["predict", "new.csv", "--model", run.id]) == 0
+    first, *others, last = capsys.readouterr().err.splitlines()[-6:]
+    assert first.startswith("Forecast for F, 2025-02-20") and first.endswith(", alarm")
+    assert all(", 2025-03-02" in line and " to " in line for line in others)
+    assert "1 more series" in last
 
 
 @pytest.mark.parametrize(("row", "named"), [("K9,0.5", "'K9'"), ("gas,high", "'high'")])
