@@ -61,9 +61,9 @@ def find_persistence(
     )
     for name, values in readings.items():
         if spec.horizon is None and target.levels:
-            if rows := alarm_lead(timeline, target.values, values):
-                horizon = known_after = rows
-                said = Notice("columns.alarm_label", target=target.name, column=name, rows=rows)
+            if found := alarm_lead(timeline, target.values, values):
+                horizon = known_after = found
+                said = Notice("columns.alarm_label", target=target.name, column=name, rows=found)
                 break
         elif horizon > 1 and _move_together(timeline, target.values, values):
             known_after, said = 1, Notice("columns.not_ahead", column=name, **facts)
