@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minerisk.arrays import Bools
+from minerisk.evaluation.early_warning import warning_scores
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.recipes.fitness import area_under_roc, brier
 from minerisk.tables.verdicts import ALARM, CLEAR
@@ -37,6 +38,11 @@ METRICS = {
     "hazards_cleared": Metric("hazards cleared", False),
     "safe_alarmed": Metric("safe rows that alarm", False),
     "safe_cleared": Metric("safe rows cleared", True),
+    "crossings_caught": Metric("crossings caught", True),
+    "warning_minutes": Metric("minutes of warning", True, high=inf),
+    "warning_rows": Metric("rows of warning", True, high=inf),
+    "false_alarms_a_day": Metric("false alarms a day", False, high=inf),
+    "false_alarms_per_1000": Metric("false alarms per 1,000 rows", False, high=inf),
     "roc_auc": Metric("ROC AUC", True),
     "brier": Metric("Brier score", False),
     "coverage": Metric("coverage", True),
@@ -71,7 +77,7 @@ def scores(held: HeldOut) -> dict[str, float]:
         if held.bounds is not None:
             widths = held.bounds[:, 1] - held.bounds[:, 0]
             found["interval_width"] = _mean(widths[np.isfinite(widths)])
-        return _errors(held.actual, held.predicted) | found
+        return _errors(held.actual, held.predicted) | found | warning_scores(held)
     recalls = np.array([found[f"recall/{level}"] for level in held.levels])
     tested = recalls[~np.isnan(recalls)]
     # On rows of one class, never raising an alarm would score full marks.

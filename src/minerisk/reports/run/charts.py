@@ -15,7 +15,6 @@ from minerisk.reports.canvas import (
     BLUE,
     GREY,
     INK,
-    ORANGE,
     RED,
     SKY,
     canvas,
@@ -168,7 +167,8 @@ def error_chart(evaluation: Evaluation) -> Chart:
             caption += _dots(axes, held.row, errors)
             axes.set_xlabel(tr("Row, from 0"))
         else:
-            _trace(axes, errors, color=BLUE)
+            kept = extremes(errors)
+            axes.plot(kept, errors[kept], color=BLUE, linewidth=0.7)
             caption = tr("Errors that grow with time suggest that conditions have changed.")
             axes.set_xlabel(tr("Held-out rows, in time order"))
         axes.locator_params(axis="x", integer=True)
@@ -176,35 +176,11 @@ def error_chart(evaluation: Evaluation) -> Chart:
         return sheet.chart("absolute_errors", tr("The error on each row"), caption)
 
 
-def timeline_chart(evaluation: Evaluation) -> Chart | None:
-    held = evaluation.held_out
-    if held.horizon is None:
-        return None
-    with canvas(height=2.0) as sheet:
-        axes = sheet.axes
-        _trace(axes, held.actual, color=ORANGE, label=tr("Actual"), width=2)
-        _trace(axes, held.predicted, color=BLUE, label=tr("Predicted"))
-        axes.locator_params(axis="x", integer=True)
-        axes.set(
-            xlabel=tr("Held-out rows, in time order"), ylabel=short(evaluation.data.schema.target)
-        )
-        legend(axes)
-        caption = tr("Each prediction comes from a model that had seen only earlier rows.")
-        if held.group is not None:
-            caption += " " + tr("The rows of all tested groups are drawn as one series.")
-        return sheet.chart("timeline", tr("Predictions over time"), caption)
-
-
 def extremes(values: Floats) -> Ints:
     """The places of the lowest and highest value in each short stretch, so that no peak is lost."""
     stretch = np.arange(len(values)) * _STRETCHES // len(values)
     order, sizes = np.lexsort((values, stretch)), np.unique(stretch, return_counts=True)[1]
     return np.union1d(order[sizes.cumsum() - sizes], order[sizes.cumsum() - 1])
-
-
-def _trace(axes: Axes, values: Floats, color: str, label: str = "", width: float = 0.7) -> None:
-    kept = extremes(values)
-    axes.plot(kept, values[kept], color=color, label=label, linewidth=width)
 
 
 def _dots(axes: Axes, x: Floats | Ints, y: Floats) -> str:

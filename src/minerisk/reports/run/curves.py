@@ -78,7 +78,10 @@ def response_chart(evaluation: Evaluation) -> Chart | None:
             sheet.axes.set(ylim=(0, 1), ylabel=tr("Probability"))
             legend(sheet.axes)
         else:
-            sheet.axes.set_ylabel(short(schema.target))
+            label = short(schema.target)
+            if schema.anchor is not None:
+                label = tr("Change in {target}", target=label)
+            sheet.axes.set_ylabel(label)
             sheet.axes.autoscale(axis="y")
         return sheet.chart(
             "response",

@@ -9,6 +9,7 @@ from minerisk.language import tr
 from minerisk.reports.page import Block, Section, write_report
 from minerisk.reports.run import charts, curves, method, model_charts, tables
 from minerisk.reports.run.conclusion import conclusion
+from minerisk.reports.run.forecast import forecast_chart
 
 _FIGURES = """split_scores confusion_matrix trade_off predicted_vs_actual absolute_errors timeline
 importance feature_ranking convergence loss_curve roc precision_recall response"""
@@ -71,7 +72,7 @@ def _errors(evaluation: Evaluation) -> list[Block | None]:
             tables.missed_table(evaluation),
         ]
     return [
-        charts.timeline_chart(evaluation),
+        forecast_chart(evaluation),
         charts.agreement_chart(evaluation),
         charts.error_chart(evaluation),
     ]
