@@ -95,7 +95,9 @@ def table(workspace):
 def test_the_run_and_monitor_reports_and_the_shift_sheet_are_wholly_chinese(table):
     table["结果"] = np.where(table["结果"] > 7, "有", "无")
     table.to_csv("表.csv", index=False)
-    table.assign(瓦斯=table["瓦斯"] * 10).to_csv("新.csv", index=False)
+    table.assign(瓦斯=table["瓦斯"] * 10, 煤厚=table["煤厚"].to_numpy()[::-1]).to_csv(
+        "新.csv", index=False
+    )
     keys = """data.levels=[无,有] data.limits=限.csv eval.test_path=新.csv features=grey model=svm
     optimizer.generations=2"""
     assert main(["train", *QUICK.split(), *keys.split()]) == 0
@@ -113,8 +115,22 @@ def test_the_run_and_monitor_reports_and_the_shift_sheet_are_wholly_chinese(tabl
 
 
 def test_a_run_report_on_a_series_is_wholly_chinese(table):
+    Path("限.csv").write_text("indicator,at_or_above\n结果,10\n", "utf-8")
     table.to_csv("表.csv", index=False)
-    assert main(["train", *QUICK.split(), "data.time=row", "model=linear", "optimizer=none"]) == 0
+    assert (
+        main(
+            [
+                "train",
+                *QUICK.split(),
+                "data.time=row",
+                "data.ahead=2",
+                "data.limits=限.csv",
+                "model=linear",
+                "optimizer=none",
+            ]
+        )
+        == 0
+    )
     assert not english_in("out/report.html")
 
 

@@ -181,7 +181,7 @@ def lineage(
         ),
         tr("Groups"): data.group_column,
         tr("Time order"): tr("the file's rows") if data.time_column == "row" else data.time_column,
-        tr("Window"): schema.window > 1 and tr("{n:count row}", n=schema.window),
+        tr("Window"): schema.history > 1 and tr("{n:count row}", n=schema.history),
         tr("Splits"): tr(
             "{n} (hash {hash})", n=len(evaluation.searches), hash=evaluation.held_out.splits_hash
         ),

@@ -9,12 +9,21 @@ _SHOWN = {
     "classification": ("balanced_accuracy", "accuracy", "roc_auc", "missed_hazard_rate"),
     "regression": ("rmse", "mae", "r2"),
 }
+_WARNINGS = (
+    "crossings_caught",
+    "warning_minutes",
+    "warning_rows",
+    "false_alarms_a_day",
+    "false_alarms_per_1000",
+)
 
 
 def score_table(evaluation: Evaluation) -> tuple[list[str], list[list[str]]]:
     """The header and the rows."""
     shown = _SHOWN[evaluation.data.schema.task]
-    names = dict.fromkeys([evaluation.recipe.metric, *shown, "coverage", *VERDICT_RATES])
+    names = dict.fromkeys(
+        [evaluation.recipe.metric, *shown, "coverage", *VERDICT_RATES, *_WARNINGS]
+    )
     references, rows = reference_labels(evaluation.references), []
     for name in names:
         if (own := evaluation.estimates.get(name)) is None:

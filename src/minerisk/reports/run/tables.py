@@ -42,6 +42,10 @@ def metric_table(evaluation: Evaluation) -> ReportTable:
     )
     if evaluation.held_out.ordered:
         caption += " * " + tr("Measured on the class numbers 1, 2, …, from the safest.")
+    if evaluation.held_out.below_limit is not None:
+        caption += " " + tr(
+            "For warnings, persistence is the best threshold on the current reading."
+        )
     header = [tr("Score"), tr("Held out"), tr("95% interval"), *map(capital, references.values())]
     tuned_for = [0] if evaluation.recipe.metric in estimates else []
     return ReportTable([*header, tr("[Training rows]")], rows, tr("All scores"), caption, tuned_for)
