@@ -148,6 +148,33 @@ def test_a_log_as_people_keep_it_gives_the_clean_logs_answer(run):
     assert "in order of" in Path(found["report"]).read_text("utf-8")
 
 
+def test_a_forecaster_is_retrained_and_monitored_and_a_rising_reading_is_no_fault(run):
+    rng, hours = np.random.default_rng(0), np.arange(900)
+    co = 10 + 3 * np.sin(hours / 6) + rng.normal(0, 0.1, 900) + 0.03 * (hours - 750).clip(0)
+    log = pd.DataFrame(
+        {"time": pd.date_range("2026-01-01", periods=900, freq="h"), "y": co.round(2)}
+    )
+    Path("limits.csv").write_text("indicator,at_or_above\ny,12.5\n")
+    forecast = [
+        *TRAIN,
+        "data.time=time",
+        "data.window=6",
+        "data.limits=limits.csv",
+        "eval.repeats=1",
+    ]
+    for rows, ahead, status, words in (
+        (500, 3, 0, "no worse than a threshold"),
+        (600, 3, 0, "100 new rows"),
+        (600, 4, 3, "data.ahead"),
+    ):
+        log[:rows].to_csv("mine.csv", index=False)
+        assert main([*forecast, f"data.ahead={ahead}"]) == 0
+        found, printed = run("promote", None, "--name", "co")
+        assert found == status and words in printed.out + printed.err
+    assert run("monitor", log[:750], "--model", "co")["status"] == "ok"
+    assert run("monitor", log, "--model", "co")["drifted"] == []
+
+
 def test_among_coarse_readings_an_equal_row_is_another_row():
     X = np.random.default_rng(0).integers(2, size=(80, 2)).astype(float)
     trained, files = TrainingRows(X[:40], X[:40, 0], np.arange(40)), np.zeros(80, int)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from minerisk.evaluation.early_warning import as_alarms, warning_scores
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.leaderboard import MOST_TRIES, Skill, skills
 from minerisk.evaluation.losses import COST, Losses
@@ -12,6 +13,7 @@ from minerisk.evaluation.metrics import describe, scores
 from minerisk.evaluation.pairs import ALPHA, REFERENCES, difference
 from minerisk.evaluation.phrases import number, p_phrase
 from minerisk.notices import Notice
+from minerisk.recipes.verdict import WARNING_MISS_COST
 from minerisk.risk.ahp import CONSISTENCY_LIMIT
 
 # How far from chance to perfect a model's labels must get. For two classes it is Youden's index.
@@ -95,6 +97,13 @@ def own_merit(
     if "limits" in held.references and held.ordered:
         worse = Notice("gate.worse_than_limits")
         checks.append(_no_worse_than("limits", _hazardous_or_not(held), aim, worse))
+    if (alarms := as_alarms(held)) is not None and alarms.actual.any():
+        costs, worse = Aim("accuracy", WARNING_MISS_COST), Notice("gate.worse_than_threshold")
+        ours, theirs = (warning_scores(each) for each in (held, held.reference("persistence")))
+        caught = Notice(
+            "gate.caught", ours=ours["crossings_caught"], theirs=theirs["crossings_caught"]
+        )
+        checks.append(_no_worse_than("threshold", alarms, costs, worse).adding(caught))
     return checks
 
 

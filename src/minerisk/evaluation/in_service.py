@@ -108,6 +108,7 @@ def assess(
     served: HeldOut | None = None,
     *,
     series: bool = False,
+    anchor: int | None = None,
 ) -> Assessment:
     """Tests new rows against the training rows, and their errors against the held-out ones.
 
@@ -119,6 +120,8 @@ def assess(
         The run's held-out predictions, and the answers for the new rows whose outcome is known.
     series
         Whether neighbouring rows resemble each other, as a sensor's do.
+    anchor
+        The column that is being forecast. A new level of it is the hazard, and no fault.
 
     Examples
     --------
@@ -138,7 +141,10 @@ def assess(
 
     rows, values, gaps, errors = np.arange(len(new)), [], [], []
     for name, old, cells in zip(columns, trained.T, new.T, strict=True):
-        values.append(watched(name, old, rows, cells, VALUES_LEVEL / len(columns), False))
+        tested = slice(0) if anchor is not None and name == columns[anchor] else slice(None)
+        values.append(
+            watched(name, old, rows[tested], cells[tested], VALUES_LEVEL / len(columns), False)
+        )
         gap_level = GAPS_LEVEL / len(columns)
         gaps.append(watched(name, np.isnan(old) * 1.0, rows, np.isnan(cells), gap_level, True))
     if promised and served:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from minerisk.arrays import Floats, Ints
+from minerisk.arrays import Bools, Floats, Ints
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.monitoring.record import Entry, Record
 from minerisk.tables import Schema
@@ -47,8 +47,11 @@ def recorded_as(
     return found
 
 
-def served(schema: Schema, answers: pd.DataFrame, y: Floats) -> HeldOut | None:
-    """The rows that have both an answer and an outcome, so that they score as held-out ones do."""
+def served(schema: Schema, answers: pd.DataFrame, y: Floats, crossed: Bools) -> HeldOut | None:
+    """The rows that have both an answer and an outcome, so that they score as held-out ones do.
+
+    `crossed` marks a forecast whose reading was past its limit at any time up to its outcome.
+    """
     rows = np.flatnonzero(answers["prediction"].notna().to_numpy() & ~np.isnan(y))
     if not len(rows):
         return None
@@ -67,7 +70,9 @@ def served(schema: Schema, answers: pd.DataFrame, y: Floats) -> HeldOut | None:
     return replace(
         held,
         verdict=pd.Index(VERDICTS).get_indexer(answers["verdict"]),
-        hazardous=(held.actual >= limit.at_or_above) | (held.actual <= limit.at_or_below),
+        hazardous=crossed[rows]
+        | (held.actual >= limit.at_or_above)
+        | (held.actual <= limit.at_or_below),
     )
 
 

@@ -19,7 +19,7 @@ _MOST_SEARCHED = 100_000
 
 def readings(schema: Schema, frame: pd.DataFrame) -> Floats:
     """Rows × indicators as they were measured, with no gap filled from the past."""
-    return encode(replace(schema, time=None, window=1, limits=()), frame).X
+    return encode(replace(schema, time=None, window=1, limits=(), series=None), frame).X
 
 
 def is_coarse(trained: TrainingRows | None) -> bool:

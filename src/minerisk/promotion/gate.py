@@ -161,7 +161,7 @@ def _same_table(challenger: Entrant, champion: Entrant) -> bool:
 def _recipe(entrant: Entrant) -> list[object]:
     assert entrant.evaluated is not None
     schema = entrant.evaluated.model.schema
-    return [schema.columns, schema.window, *(entrant.config[key] for key in RECIPE_KEYS)]
+    return [schema.columns, schema.history, *(entrant.config[key] for key in RECIPE_KEYS)]
 
 
 def _options(entrant: Entrant) -> list[object]:

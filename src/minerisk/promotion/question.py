@@ -22,6 +22,9 @@ def mismatch(challenger: Entrant, champion: Entrant) -> Notice | None:
         return None
     if champion.evaluated is None:
         return Notice("gate.imitates")
+    new, old = (each.model.schema.reading for each in (challenger.evaluated, champion.evaluated))
+    if new.ahead != old.ahead:
+        return Notice("gate.other_lead")
     return (
         _other_classes(challenger.evaluated, champion.evaluated)
         or _less_guarded(challenger.evaluated, champion.evaluated)

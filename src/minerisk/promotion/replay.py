@@ -62,7 +62,7 @@ def recipe_predictions(champion: Entrant, job: Job, without: Collection[str]) ->
     inputs = {
         "columns": [name for name in schema.columns if name not in without],
         "ignore": [],
-        "window": schema.window,
+        "window": schema.history,
         "orders": (job.config["data"].get("orders") or {})
         | (champion.config["data"].get("orders") or {}),
     }
@@ -71,5 +71,7 @@ def recipe_predictions(champion: Entrant, job: Job, without: Collection[str]) ->
     # Other columns can make other rows copies of each other, and so lead to other splits.
     ours = job.data
     order = pd.Index(theirs.data.rows).get_indexer(ours.rows)
+    if (order < 0).any():
+        raise InputError("the champion's recipe cannot use all the rows that this run tests.")
     data = replace(theirs.data.take(order), **{name: getattr(ours, name) for name in _SPLIT_BY})
     return replace(theirs, splitter=replace(job.splitter, data=data)).evaluate().held_out

@@ -140,7 +140,11 @@ def write_monitor_report(folder: Path, findings: Findings) -> list[Path]:
     found, sections = findings.assessment, []
     if found.n_rows:
         errors = [each for each in found.errors if len(each.change.tested) > 1][:MOST_CHARTS]
-        numeric = [each for each in found.values if each.name not in findings.schema.categories]
+        numeric = [
+            each
+            for each in found.values
+            if len(each.values) and each.name not in findings.schema.categories
+        ]
         numeric.sort(key=lambda each: (each.name not in found.drifted, -_peak(each)))
         shown = numeric[: min(max(len(found.drifted), 1), MOST_CHARTS)]
         over_time = [

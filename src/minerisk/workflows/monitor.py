@@ -14,6 +14,7 @@ import pandas as pd
 from minerisk.api.locating import NamedModel, open_named
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
+from minerisk.evaluation.early_warning import crossings
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.in_service import assess, off_scale
 from minerisk.evaluation.intervals import estimates
@@ -96,7 +97,9 @@ def monitor(
     trained = run.rows.X if run and run.rows else X[:0]
     series = bool(run and (run.held.horizon or "persistence" in run.held.references))
     promised = run.quoted if run else None
-    found = assess(schema.columns, trained, X, promised, rows.served, series=series)
+    found = assess(
+        schema.columns, trained, X, promised, rows.served, series=series, anchor=schema.anchor
+    )
     if not len(trained):
         usual = service.readings(schema, named.model.example())
         found = replace(found, off_scale=off_scale(found.values, usual))
@@ -188,9 +191,10 @@ def _logged(
         answers = answers.mask(pd.Series(recorded), then.reindex(columns=answers.columns), axis=0)
 
     X, y = service.readings(schema, table.with_ranges), np.full(len(answers), np.nan)
+    crossed = np.zeros(len(y), bool)
     if target:
         known = labelled_dataset(schema, table)
-        y[known.rows] = known.y
+        y[known.rows], crossed[known.rows] = known.y, crossings(known).get("hazardous", False)
         if run and not schema.levels:
             y[no_data_cells(y, run.held.actual.min(), run.held.actual.max())] = np.nan
     learned = np.zeros(len(X), bool)
@@ -211,7 +215,7 @@ def _logged(
     return _Rows(
         X[new],
         when,
-        served(schema, answers.iloc[new], y[new]),
+        served(schema, answers.iloc[new], y[new], crossed[new]),
         int(learned.sum()),
         int(recorded[new].sum()),
         None if when.dtype.kind == "M" else service.sorted_by(columns),
