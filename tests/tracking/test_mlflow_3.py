@@ -69,9 +69,10 @@ def test_mlflow_evaluates_a_classifier_with_integer_classes(trained):
     with mlflow.start_run(experiment_id=run.experiment_id):
         result = mlflow.models.evaluate(
             logged.model_uri,
-            TABLE,
+            TABLE.assign(rock="砂岩"),
             targets="hazard",
             model_type="classifier",
+            evaluators="classifier",
             model_config={"prediction_only": True},
         )
     predicted = store.load_model(run.id).predict_table(TABLE)["prediction"].astype(int)
@@ -105,3 +106,11 @@ def test_a_test_file_is_scored_and_logged_as_a_second_data_set(trained):
     assert found["test_balanced_accuracy_low"] <= found["test_balanced_accuracy"]
     inputs = store.client.get_run(found["run_id"]).inputs.dataset_inputs
     assert {given.tags[0].value for given in inputs} == {"training", "test"}
+
+
+def test_a_row_that_cannot_be_predicted_is_named_when_only_predictions_are_asked_for(trained):
+    import mlflow
+
+    model = mlflow.pyfunc.load_model(trained[2].model_uri, model_config={"prediction_only": True})
+    with pytest.raises(mlflow.MlflowException, match="rows at positions 2,"):
+        model.predict(TABLE[:2].reindex(range(3)))

@@ -17,7 +17,7 @@ from mlflow.types.schema import AnyType
 from minerisk.errors import InputError
 from minerisk.persistence.labels import typed_labels
 from minerisk.persistence.model_format import Model, library_versions, load_model, save_model
-from minerisk.prose import quoted
+from minerisk.prose import listed, quoted
 from minerisk.recipes.model import HazardModel
 
 
@@ -90,6 +90,11 @@ class ServedModel:
         return self._typed(table["prediction"]) if self._prediction_only else _json_safe(table)
 
     def _typed(self, predictions: pd.Series) -> np.ndarray:
+        if len(blank := np.flatnonzero(predictions.isna())):
+            raise MlflowException.invalid_parameter_value(
+                f"No indicator was measured in the rows at positions {listed(blank)}, so they have "
+                "no prediction. Leave them out."
+            )
         if isinstance(self._model, HazardModel) and (levels := self._model.schema.levels):
             predictions = predictions.map(dict(zip(levels, typed_labels(levels), strict=True)))
         return predictions.to_numpy()
