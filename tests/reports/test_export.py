@@ -32,14 +32,19 @@ def test_chinese_is_drawn_and_a_character_in_no_font_is_refused(tmp_path):
         check_fonts("瓦斯煤厚")
     except InputError:
         pytest.skip("needs a Chinese font")
-    for text in ("瓦斯", "煤厚"):
-        write_figure(labelled(text), tmp_path / text, width=30)
-    # Two rows of empty boxes would be the same picture.
-    assert (tmp_path / "瓦斯.png").read_bytes() != (tmp_path / "煤厚.png").read_bytes()
+    for text in ("瓦斯", "煤厚", "瓦℃", "瓦℉"):
+        write_figure(labelled("瓦斯").replace("瓦斯", text), tmp_path / text, width=30)
+    # Empty boxes or blanks would give the same picture twice.
+    assert len({path.read_bytes() for path in tmp_path.glob("*.png")}) == 4
 
 
 def test_a_table_survives_the_page_and_users_text_stays_text(tmp_path):
-    rows = [["瓦斯 <td>&50%_", "0.120"], ["=1+1", "3"], ["[x] \\input{a}", "<0.001"]]
+    rows = [
+        ["瓦斯 <td>&50%_", "0.120"],
+        ["=1+1", "3"],
+        ["[x] \\input{a}", "<0.001"],
+        ["a-1", "-0.2"],
+    ]
     table = ReportTable(["miss_cost", "p"], rows)
     write_report(tmp_path, "", Conclusion(""), [Section("Heading", [table])])
     [found] = tables_of((tmp_path / "report.html").read_text("utf-8"))
@@ -49,5 +54,6 @@ def test_a_table_survives_the_page_and_users_text_stays_text(tmp_path):
     latex = (tmp_path / "t.tex").read_text("utf-8")
     assert r"瓦斯 $<$td$>$\&50\%\_ & 0.120 \\" in latex
     assert r"{[}x] \textbackslash{}input\{a\}" in latex
+    assert "a-1 & $-$0.2" in latex
     sheet = pd.read_excel(tmp_path / "t.xlsx", engine="openpyxl")
     assert sheet.to_numpy().tolist()[:2] == [[rows[0][0], 0.12], ["=1+1", 3]]

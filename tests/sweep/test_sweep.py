@@ -161,7 +161,7 @@ def test_jobs_that_are_one_fit_run_once_and_later_rankings_leave_earlier_ranks(s
     assert len(predictions("out")) == 4
     ranks = {run.id: run.metrics["rank"] for run in trained()}
     assert ranks.items() >= before.items()
-    assert main(["compare", "--metric", "brier"]) == 0
+    assert main(["compare", Store.open().latest_run("compare").id, "--metric", "brier"]) == 0
     assert {run.id: run.metrics["rank"] for run in trained()} == ranks
 
 
@@ -170,7 +170,9 @@ def test_from_repeats_a_run_exactly_or_names_what_changed(swept, capsys):
     assert main(["train", "--from", trained()[0].id[:8], "data.path=copy.csv"]) == 0
     assert "exactly those of run" in capsys.readouterr().out
     pd.read_csv("copy.csv")[1:].to_csv("copy.csv", index=False)
-    assert main(["train", "--from", trained()[0].id]) == 0
+    Path("sub").mkdir()
+    with chdir("sub"):
+        assert main(["train", "--from", trained()[0].id]) == 0
     shown = capsys.readouterr()
     assert shown.err.count("has changed") == shown.err.count("data.path has changed") == 1
     assert "predictions differ" in shown.out

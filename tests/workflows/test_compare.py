@@ -113,3 +113,15 @@ def test_a_sweep_over_data_sets_ranks_its_methods_and_counts_a_table_once(store,
     assert "Friedman's test, p = 0.018" in shown
     assert shown.count("Use model=good") == 5
     assert "model=poor (3.00)" in Path("out/critical_difference.svg").read_text("utf-8")
+
+
+def test_advice_names_the_best_job_and_never_calls_an_unsure_factor_idle(store):
+    # Each factor's best level is y, and yet y with y is not the best job.
+    cells = {("x", "x"): POOR, ("x", "y"): GOOD, ("y", "x"): FAIR, ("y", "y"): FAIR}
+    with store.start_run("gas", "sweep", "sweep") as sweep:
+        for cell, held in cells.items():
+            log_run(store, held, str(cell), parent=sweep.id, tags={FINGERPRINT: str(cell)})
+        log_jobs(sweep, [(dict(zip("ab", cell, strict=True)), str(cell)) for cell in cells], [])
+    advice = " ".join(compare().summary["sets"][0]["advice"])
+    assert advice.startswith("Use a=x b=y, which scored best")
+    assert "simplest" not in advice

@@ -1,6 +1,5 @@
 """`minerisk train`: one run, or a sweep."""
 
-import json
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -91,13 +90,13 @@ def _help() -> str:
 def _train(config: "Config", earlier: "EarlierRun | None") -> None:
     from minerisk.api.jobs import prepare
     from minerisk.cli.summary import summary
-    from minerisk.workflows.ingredients import TAG, ingredients
+    from minerisk.workflows.ingredients import run_tags
     from minerisk.workflows.train import train
 
     job = prepare(config)
     for notice in (*job.notices, *(earlier.changes(job) if earlier else ())):
         print(notice, file=sys.stderr)
-    trained = train(job, tags={TAG: json.dumps(ingredients(config))}, progress=_progress)
+    trained = train(job, tags=run_tags(config), progress=_progress)
     print(summary(trained))
     if earlier:
         print(earlier.outcome(trained.evaluation.held_out))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from minerisk.arrays import Bools, Floats
-from minerisk.evaluation.leaderboard import Contender
+from minerisk.evaluation.leaderboard import Contender, best_first
 from minerisk.evaluation.losses import Losses, row_differences
 from minerisk.evaluation.pairs import ALPHA, difference
 from minerisk.evaluation.significance import Significance
@@ -50,6 +50,8 @@ class Effects:
     """The factor with the widest range of effects first."""
     interactions: list[Effect]
     """The real ones, the largest first."""
+    best: dict[str, str]
+    """The levels of the best job. Each factor's best level, put together, may be a poor one."""
 
 
 def factor_effects(jobs: Sequence[tuple[Levels, Contender]], metric: str) -> Effects:
@@ -68,13 +70,12 @@ def factor_effects(jobs: Sequence[tuple[Levels, Contender]], metric: str) -> Eff
     levels = {name: list(design[name].unique()) for name in design if design[name].nunique() > 1}
     flags = {name: design[[name]].to_numpy() == np.array(own) for name, own in levels.items()}
     if not flags:
-        return Effects({}, [])
+        return Effects({}, [], {})
     runs = _Runs([run for _, run in jobs], metric)
 
     factors = {}
     for name, own in levels.items():
-        # The two effects of a factor with two levels mirror each other, and are one test.
-        alpha = ALPHA / len(own) if len(own) > 2 else ALPHA
+        alpha = ALPHA / _n_tests(own)
         others = [flags[other] for other in flags if other != name]
         contrasts = _weights(flags[name], _centring(len(own)), others)
         if len(contrasts):
@@ -90,11 +91,20 @@ def factor_effects(jobs: Sequence[tuple[Levels, Contender]], metric: str) -> Eff
         names = [{a: first, b: second} for first in levels[a] for second in levels[b]]
         others = [flags[other] for other in flags if other not in (a, b)]
         crossed += zip(names, _weights(both, centring, others), strict=False)
-    found = (runs.effect(names, weights, ALPHA / len(crossed)) for names, weights in crossed)
+    n_tests = sum(_n_tests(levels[a]) * _n_tests(levels[b]) for a, b in combinations(factors, 2))
+    found = (runs.effect(names, weights, ALPHA / n_tests) for names, weights in crossed)
+    leader = best_first([run for _, run in jobs], metric)[0]
+    best = design.iloc[[run.id for _, run in jobs].index(leader.id)]
     return Effects(
         dict(sorted(factors.items(), key=lambda item: -np.ptp([e.effect for e in item[1]]))),
         sorted((each for each in found if each.is_real), key=lambda each: -abs(each.effect)),
+        {name: best[name] for name in levels},
     )
+
+
+def _n_tests(levels: Sequence[str]) -> int:
+    """The two effects of a factor with two levels mirror each other, and are one test."""
+    return len(levels) if len(levels) > 2 else 1
 
 
 def _centring(size: int) -> Floats:

@@ -24,6 +24,8 @@ COLUMN_WIDTHS = (90, 140, 190)
 SMALLEST_TEXT, DPI = 7.0, 600
 _POINTS_PER_MM = 72 / 25.4
 _SIZE = re.compile(r'width="([\d.]+)pt" height="([\d.]+)pt"')
+# Beside Chinese, some fonts draw these one-character forms as blanks.
+_DEGREES = str.maketrans({"℃": "°C", "℉": "°F"})
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -52,7 +54,7 @@ def write_figure(svg: str, stem: Path, width: float | None = None) -> float:
     points = width * _POINTS_PER_MM
     # The converter takes a length without a unit for points.
     size = f'width="{points}" height="{points * drawn_height / drawn_width}"'
-    svg = _SIZE.sub(size, svg, count=1)
+    svg = _SIZE.sub(size, svg, count=1).translate(_DEGREES)
     vl_convert.register_font_directory(str(Path(mpl.get_data_path(), "fonts", "ttf")))
     Path(f"{stem}.png").write_bytes(vl_convert.svg_to_png(svg, ppi=DPI))
     Path(f"{stem}.pdf").write_bytes(vl_convert.svg_to_pdf(svg))
@@ -91,13 +93,18 @@ def write_paper_table(table: ReportTable, stem: Path) -> None:
     ]
     write_table(frame, f"{stem}.xlsx", numeric=numeric)
     header, *rows = (
-        " & ".join(str(cell).translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
+        " & ".join(_latex(str(cell)) for cell in row) + r" \\"
         for row in (table.header, *table.rows)
     )
     alignment = "".join("r" if is_number else "l" for is_number in table.numeric)
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows]
     lines += [r"\bottomrule", r"\end{tabular}", ""]
     Path(f"{stem}.tex").write_text("\n".join(lines), encoding="utf-8", newline="\n")
+
+
+def _latex(text: str) -> str:
+    with_minus_signs = re.sub(r"(?<![^\s\[(])-(?=\d)", "−", text)
+    return with_minus_signs.translate(_DEGREES).translate(str.maketrans(_LATEX))
 
 
 def _texts(tag: str, markup: str) -> list[str]:

@@ -16,7 +16,7 @@ from minerisk.sweep.plan import PlannedJob
 from minerisk.sweep.resume import fingerprint
 from minerisk.tracking.connection import redact
 from minerisk.tracking.sweeps import FINGERPRINT
-from minerisk.workflows.ingredients import TAG, ingredients
+from minerisk.workflows.ingredients import run_tags
 from minerisk.workflows.train import train
 
 ERROR_FILE = "error.txt"
@@ -86,7 +86,7 @@ class JobRunner:
     def _run(self, job: PlannedJob) -> Outcome:
         try:
             # Taken beside the reading: the table may have been edited while the job was queued.
-            tags = {FINGERPRINT: fingerprint(job.config), TAG: json.dumps(ingredients(job.config))}
+            tags = {FINGERPRINT: fingerprint(job.config), **run_tags(job.config)}
             prepared = prepare(job.config | ({} if "jobs" in job.swept else {"jobs": self.cores}))
             trained = train(prepared, parent=self.parent, tags=tags, swept=job.swept)
         except Exception as error:

@@ -97,6 +97,9 @@ def comparison_output(folder: Path | None, *, overwrite: bool = False) -> Destin
 
 
 def _named(store: Store, run_ids: Sequence[str]) -> tuple[list[RunInfo], RunInfo | None]:
+    # A sweep ends by printing the id of its comparison, which therefore stands for it.
+    found = [store.get_run(run_id) for run_id in run_ids]
+    run_ids = [run.parent if run.kind == "compare" and run.parent else run.id for run in found]
     named = [run_sets.finished_run(store, run_id, ["train", "sweep"]) for run_id in run_ids]
     runs = {
         run.id: run

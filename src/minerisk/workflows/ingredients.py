@@ -1,6 +1,8 @@
 """All that decides a run's result besides its config: files, source code and libraries."""
 
 import hashlib
+import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,6 +16,8 @@ from minerisk.workspace import find_workspace
 
 TAG = "minerisk.ingredients"
 """Under which a run keeps them, as JSON."""
+FOLDER_TAG = "minerisk.folder"
+"""The working folder, within the workspace, from which a run's relative paths start."""
 FILE_KEYS = {
     "data": ("path", "limits"),
     "risk": ("judgements", "standards"),
@@ -42,6 +46,12 @@ def ingredients(config: Config) -> dict[str, str]:
     if own_code:
         found["the workspace's code"] = _source_hash(workspace, own_code)
     return found | {name: _version(name) for name in libraries if _version(name)}
+
+
+def run_tags(config: Config) -> dict[str, str]:
+    """What a run keeps so that it can be repeated."""
+    folder = Path(os.path.relpath(Path.cwd(), find_workspace()))
+    return {TAG: json.dumps(ingredients(config)), FOLDER_TAG: folder.as_posix()}
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import yaml
@@ -11,7 +12,8 @@ from minerisk.config.compose import Config
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.notices import Notice
 from minerisk.tracking import RunInfo, Store, run_sets
-from minerisk.workflows.ingredients import TAG, ingredients
+from minerisk.workflows.ingredients import FILE_KEYS, FOLDER_TAG, TAG, ingredients
+from minerisk.workspace import find_workspace
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class EarlierRun:
         store = Store.open(create=False)
         run = run_sets.finished_run(store, run_id, ["train"])
         config = yaml.safe_load(store.read_artifact(run, "config.yaml"))
+        folder = find_workspace() / run.tags.get(FOLDER_TAG, "")
+        for section, keys in FILE_KEYS.items() if folder != Path.cwd() else ():
+            for key in filter(config.get(section, {}).get, keys):
+                config[section][key] = _within(folder, config[section][key])
         return cls(run, config, run_sets.held_out(store, run))
 
     def changes(self, job: Job) -> list[Notice]:
@@ -49,3 +55,9 @@ class EarlierRun:
             for name in ("predicted", "probabilities", "sets", "bounds")
         )
         return Notice("sweeps.reproduced" if same else "sweeps.not_reproduced", run=self.run.id[:8])
+
+
+def _within(folder: Path, paths: str | list[str]) -> object:
+    if isinstance(paths, list):
+        return [_within(folder, path) for path in paths]
+    return str(folder / Path(str(paths)).expanduser())

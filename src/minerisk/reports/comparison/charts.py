@@ -49,7 +49,8 @@ def convergence_chart(ranked: RankedSet, name: str) -> Chart | None:
                 axes.fill_between(steps, curve["best_q1"], curve["best_q3"], fc=color, alpha=0.1)
         axes.locator_params(axis="x", integer=True)
         axes.set(xlabel=Notice("sweeps.evaluations"), ylabel=Notice("sweeps.fitness"))
-        legend(axes, columns=max(1, 50 // (6 + max(map(len, ranked.searches)))))
+        columns = max(1, 50 // (6 + max(map(len, ranked.searches))))
+        legend(axes, columns, title=Notice("sweeps.convergence_key"), alignment="left")
         return sheet.chart(name, Notice("sweeps.convergence"), Notice("sweeps.convergence_caption"))
 
 

@@ -1,7 +1,11 @@
 """What a sweep found, in words: the factors that matter, and the ranks across data sets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import permutations
 
+import numpy as np
+
+from minerisk.evaluation.effects import Effect
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.pairs import ALPHA
 from minerisk.evaluation.phrases import p_phrase
@@ -19,19 +23,24 @@ def named(levels: Mapping[str, str]) -> str:
 def advice(ranked: RankedSet) -> list[str]:
     """One sentence on what to use, and one on the largest interaction if there is any."""
     factors, metric = ranked.effects.factors, describe(ranked.board.metric)
-    real = {name: own for name, own in factors.items() if any(each.is_real for each in own)}
-    crossed = {name for each in ranked.effects.interactions for name in each.levels}
-    idle = ", ".join(name for name in factors if name not in {*real, *crossed})
-    sentences: list[str] = []
+    if not factors:
+        return []
+    real = [name for name, own in factors.items() if any(each.is_real for each in own)]
+    crossed = [name for each in ranked.effects.interactions for name in each.levels]
+    unsure = [name for name in factors if name not in real + crossed]
+    clauses = []
     if real:
-        pick, first = max if metric.higher_is_better else min, next(iter(real))
-        best = (pick(own, key=lambda each: each.effect).levels for own in real.values())
-        sizes = [each.effect for each in real[first]]
-        facts = {"best": " ".join(map(named, best)), "gap": ranked.number(max(sizes) - min(sizes))}
-        kind = "sweeps.advice_and_rest" if idle else "sweeps.advice"
-        sentences.append(Notice(kind, **facts, factor=first, metric=metric.label, factors=idle))
-    elif idle:
-        sentences.append(Notice("sweeps.no_advice", factors=idle))
+        gap = ranked.number(np.ptp([each.effect for each in factors[real[0]]]))
+        clauses.append(Notice("sweeps.matters", factor=real[0], gap=gap, metric=metric.label))
+    if unsure:
+        # No proof of a difference is no proof that there is none.
+        widest = max(_widest_gap(factors[name]) for name in unsure)
+        facts = {"factors": " or ".join(unsure), "gap": ranked.number(widest)}
+        clauses.append(Notice("sweeps.unsure", **facts, metric=metric.label))
+    reasons = "".join(f"; {clause}" for clause in clauses)
+    sentences: list[str] = [
+        Notice("sweeps.advice", best=named(ranked.effects.best), reasons=reasons)
+    ]
     for largest in ranked.effects.interactions[:1]:
         facts = dict(zip(("first", "second"), largest.levels, strict=True))
         facts |= {"levels": named(largest.levels), "effect": ranked.number(largest.effect)}
@@ -39,10 +48,14 @@ def advice(ranked: RankedSet) -> list[str]:
     return sentences
 
 
+def _widest_gap(effects: Sequence[Effect]) -> float:
+    return max(a.high - b.low for a, b in permutations(effects, 2))
+
+
 def effects_table(ranked: RankedSet) -> ReportTable | None:
     effects = [each for own in ranked.effects.factors.values() for each in own]
     rows = [
-        [*level, ranked.number(e.effect), f"{ranked.number(e.low)} – {ranked.number(e.high)}"]
+        [*level, ranked.number(e.effect), f"{ranked.number(e.low)} to {ranked.number(e.high)}"]
         for e in effects
         for level in e.levels.items()
     ]

@@ -98,7 +98,7 @@ def leaderboard_table(ranked: RankedSet) -> ReportTable:
     for standing in board.standings:
         run = standing.run
         row = [str(standing.rank), run.id[:8], run.label, ranked.number(run.score.mean)]
-        row += [f"{ranked.number(run.score.low)} – {ranked.number(run.score.high)}"]
+        row += [f"{ranked.number(run.score.low)} to {ranked.number(run.score.high)}"]
         if hazards:
             row.append(f"{run.missed_hazard_rate or 0:.1%}")
         row += _against_best(board, standing)
