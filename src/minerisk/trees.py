@@ -63,7 +63,7 @@ class Trees:
                 weights[tree] = np.bincount(drawn, minlength=n)
         most = count * (2 * (size // leaf_rows) + 1)
         roots = np.empty(count, np.int32)
-        nodes = [np.empty(most, kind) for kind in (np.int32, np.float32, np.int32)]
+        nodes: list[NDArray] = [np.empty(most, kind) for kind in (np.int32, np.float32, np.int32)]
         nodes.append(np.empty((most, targets.shape[1])))
         seed = rng.integers(2**63, size=1, dtype=np.uint64)
         used = grow(columns, bins, targets, weights, n_candidates, leaf_rows, seed, roots, *nodes)

@@ -29,7 +29,7 @@ def permutation_importance(model: HazardModel, X: Floats, y: NDArray, seed: int)
     groups = _split([columns], len(columns) if len(columns) <= MOST_COLUMNS else GROUPS_A_ROUND)
     while groups:
         # The first copy is left as it is. A column moves with all of its steps in time.
-        shuffled = np.array([np.isin(columns, group) for group in ([], *groups)])
+        shuffled = np.array([np.isin(columns, group) for group in (columns[:0], *groups)])
         before, *after = _outputs(model, steps, donors, shuffled)
         base = _loss(model, before, y[rows])
         for group, outputs in zip(groups, after, strict=True):
