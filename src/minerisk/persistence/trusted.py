@@ -31,6 +31,7 @@ OURS = {
     "SeriesModel": "minerisk.recipes.series.model.SeriesModel",
     "ChangePreparation": "minerisk.recipes.series.changes.ChangePreparation",
     "Margins": "minerisk.recipes.series.margins.Margins",
+    "Habits": "minerisk.recipes.series.habits.Habits",
     "Schema": "minerisk.tables.schema.Schema",
     "Limit": "minerisk.tables.limits.Limit",
     "ThresholdClassifier": "minerisk.models.threshold.ThresholdClassifier",
