@@ -13,15 +13,15 @@ import pandas as pd
 from scipy.signal import lfilter
 
 SAMPLES = Path(__file__).parents[1] / "src" / "minerisk" / "samples"
-HOURS, LIMIT = 1200, 24
+HOURS, LIMIT = 2400, 24
 
 
 def log(hours: int, rng: np.random.Generator) -> pd.DataFrame:
     heating, hour = np.zeros(hours), 20
     while hour < hours:
-        length = rng.integers(12, 30)
-        heating[hour : hour + length] = rng.uniform(0.5, 1.3)
-        hour += length + rng.integers(25, 70)
+        length = rng.integers(14, 24)
+        heating[hour : hour + length] = rng.uniform(0.75, 1.05)
+        hour += length + rng.integers(30, 60)
     temperature = 26 + lfilter([1], [1, -0.94], heating + rng.normal(0, 0.1, hours))
     airflow = 12 + np.sin(2 * np.pi * np.arange(hours) / 24) + rng.normal(0, 0.2, hours)
     given_off = 6 * np.exp((temperature - 26) / 6)

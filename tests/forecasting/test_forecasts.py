@@ -1,4 +1,5 @@
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,11 @@ from hypothesis import strategies as st
 import minerisk
 from minerisk.cli.main import main
 from minerisk.config.locations import SAMPLES
+from minerisk.errors import InputError
+from minerisk.evaluation.checks import Aim, own_merit
 from minerisk.evaluation.early_warning import warning_scores
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.persistence.model_format import load_model, save_model
-from minerisk.promotion.checks import Aim, own_merit
 from minerisk.tables.verdicts import ALARM
 from tests.forecasting.conftest import CHEAP, FILES
 from tests.test_manual import blocks
@@ -121,9 +123,12 @@ def test_warnings_are_scored_by_crossing_and_by_unbroken_alarm():
         verdict=ALARM * flags("....xxxx..xx......x...x."),
         series=0 * rows,
         minutes=60.0 * rows,
+        horizon=3,
     )
     expected = {"crossings_caught": 0.5, "warning_minutes": 120, "false_alarms_a_day": 2}
     assert warning_scores(held) == expected
+    always = replace(held, verdict=np.full(24, ALARM))
+    assert warning_scores(always)["false_alarms_a_day"] == 4
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -160,4 +165,48 @@ def test_the_walk_through_ends_in_a_warning(workspace, monkeypatch):
         else:
             assert main([*words, "jobs=1"] if words[0] == "train" else words) == 0, line
     last = pd.read_csv("forecast.csv").iloc[-1]
-    assert (last["co"], last["verdict"]) == (17.3, "alarm")
+    assert (last["co"], last["verdict"]) == (19.2, "alarm")
+
+
+@pytest.fixture
+def calm():
+    rng, times = np.random.default_rng(0), pd.date_range("2025-08-01", periods=80, freq="h")
+    temperature, airflow, co = rng.normal([26.5, 12, 6.5], [0.15, 0.3, 0.2], (80, 3)).T.round(1)
+    return pd.DataFrame({"time": times, "temperature": temperature, "airflow": airflow, "co": co})
+
+
+def test_gas_that_rises_without_its_usual_heat_is_not_expected_to_fall_back(fitted, calm):
+    assert set(fitted.predict_table(calm)["verdict"][24:]) == {"clear"}
+    rising = calm.assign(co=calm["co"] + np.r_[[0] * 40, np.linspace(0, 17, 40)])
+    last = fitted.predict_table(rising).tail(5)
+    assert "clear" not in set(last["verdict"])
+
+
+def test_a_stuck_sensor_blank_rows_and_another_pace_are_not_cleared(fitted, calm):
+    for log, reason in (
+        (calm.assign(co=6.5), "co has not changed for 24 rows"),
+        (calm.assign(co=calm["co"].mask(calm.index.isin(range(55, 79)))), "rows of history"),
+        (calm[::3], "at the usual pace"),
+    ):
+        assert reason in fitted.predict_table(log)["reason"].iloc[-1]
+
+
+def test_two_sensors_are_not_taken_for_one(fitted, calm):
+    with pytest.raises(InputError, match="several sensors"):
+        fitted.predict_table(pd.concat([calm.assign(co=calm["co"] + 9), calm]))
+
+
+def test_the_time_forecast_for_keeps_its_offset_and_is_never_1970(fitted, calm):
+    def last_time(times):
+        return fitted.predict_table(calm.assign(time=times))["forecast_for"].iloc[-1]
+
+    local = calm["time"].dt.tz_localize("Etc/GMT-8")
+    assert last_time(local) == last_time(local.astype(str)) == "2025-08-04 13:00:00+08:00"
+    assert last_time(45870 + np.arange(80) / 24) == "2025-08-04 13:00:00"
+    with pytest.raises(InputError, match="trained on dates"):
+        last_time(np.arange(80) * 3600)
+
+
+def test_a_reading_typed_as_a_bound_alarms_at_its_limit(fitted, calm):
+    log = calm.assign(co=[*calm["co"][:-1], ">24"])
+    assert fitted.predict_table(log)["over_limit"].iloc[-1] == "co"

@@ -53,7 +53,8 @@ def warning_scores(held: HeldOut) -> dict[str, float]:
     """The share of crossings caught, the mean warning that those gave, and the false alarms.
 
     A crossing is an unbroken run of rows that are still below the limit, and will reach it within
-    the horizon. A false alarm is an unbroken run of alarms that holds no such row.
+    the horizon. An alarm on other rows is false once for each horizon that it lasts, but one that
+    runs on into a crossing may be a horizon early.
     """
     if held.below_limit is None or held.verdict is None:
         return {}
@@ -69,8 +70,9 @@ def warning_scores(held: HeldOut) -> dict[str, float]:
     runs = rows[soon].groupby(_runs(soon, series)[soon])
     # The reading after a run's last row is the one that crosses.
     warning = runs["time"].max() + step - runs["alarm_time"].min()
-    alarms = _runs(alarm, series)
-    false_alarms = len(np.setdiff1d(alarms[alarm], alarms[alarm & soon]))
+    horizon, alarms = held.horizon or 1, _runs(alarm, series)
+    idle, apt = (np.bincount(alarms, alarm & rows) for rows in (~soon, soon))
+    false_alarms = np.ceil(np.maximum(idle - horizon * (apt > 0), 0) / horizon).sum()
     found = {"crossings_caught": float(warning.notna().mean())}
     if held.minutes is None:
         rate = 1000 * false_alarms / len(order)

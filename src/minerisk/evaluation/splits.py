@@ -99,7 +99,8 @@ class Splitter:
 
     @property
     def _gap(self) -> int:
-        return self.data.horizon + self.data.schema.history - 1
+        schema = self.data.schema
+        return self.data.horizon + (schema.history - 1 if schema.anchor is None else 0)
 
     def _copies(self, train: Ints) -> Ints:
         if self.data.twins is None:

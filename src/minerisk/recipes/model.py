@@ -26,10 +26,10 @@ from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.cells.text import arrow_column
 from minerisk.tables.flags import flagged_names
+from minerisk.tables.inputs import forecast_times, select_columns
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.limits_file import LimitsSource, with_limits
 from minerisk.tables.names import find_column
-from minerisk.tables.series import forecast_times
 from minerisk.tables.verdicts import verdict_columns
 
 # LIBSVM, the trees and NumPy all work outside Python's lock. Each thread holds a chunk in memory.
@@ -56,6 +56,9 @@ class HazardModel:
     @property
     def text_inputs(self) -> tuple[str, ...]:
         text = {*self.schema.categories, *self.schema.orders, *self.schema.groups}
+        if self.schema.reading.dated and self.schema.time:
+            # As typed, a date keeps its offset from UTC.
+            text.add(self.schema.time)
         return tuple(name for name in self.inputs if name in text)
 
     @property
@@ -101,12 +104,10 @@ class HazardModel:
                 far[:, column] |= self._far(at_end)[:, column] & ~no_data[:, column]
         kept = self.blend.preparation.grades()[1]
         blank = np.all(gaps[:, kept], axis=1)
-        past: dict[str, Bools] = {}
-        if (anchor := self.schema.anchor) is not None:
+        if self.schema.anchor is not None:
             blank = np.all(np.isnan(newest), axis=1)
-            past[Notice("verdict.stale", column=self.schema.columns[anchor])] = gaps[:, anchor]
-        if short_history is not None:
-            past[Notice("verdict.short_history", window=self.schema.history)] = short_history
+        short = np.zeros(len(X), bool) if short_history is None else short_history
+        past = self._doubts_about_past(cells, gaps, short)
 
         forecast = guard(cells, ranges or {})
         if self.drift is not None and ages is not None and ages.any():
@@ -155,8 +156,10 @@ class HazardModel:
         if found.blank.any():
             # A guess from no evidence would look like any other prediction.
             table = table.mask(pd.Series(found.blank), axis=0)
-        if inputs.timeline and self.schema.reading.ahead and self.schema.time != "row":
-            table.insert(0, "forecast_for", forecast_times(inputs.timeline, self.schema.reading))
+        series, time = self.schema.reading, self.schema.time
+        if inputs.timeline and series.ahead and time and time != "row":
+            given = select_columns([time], frame)[time]
+            table.insert(0, "forecast_for", forecast_times(inputs.timeline, series, given))
         outside = ~gaps & self.seen.outside(inputs.X[:, -len(names) :])
         table["out_of_range"] = flagged_names(outside, names)
         table["note"] = self._notes(found)
@@ -183,6 +186,8 @@ class HazardModel:
                 frame[name] = "example"
             elif name == schema.time:
                 frame[name] = np.arange(len(rows)) * (schema.reading.step or 1.0)
+                if schema.reading.dated:
+                    frame[name] = pd.to_datetime(frame[name], unit="s", origin="2025").astype(str)
         return frame
 
     def _measured_target(self, frame: pd.DataFrame) -> LimitCheck:
@@ -200,6 +205,11 @@ class HazardModel:
     def _if_stale(self, threads: int) -> Guard:
         """The guard for rows whose newest readings were carried forward."""
         return self._guard(threads)
+
+    def _doubts_about_past(self, cells: Floats, gaps: Bools, short: Bools) -> dict[str, Bools]:
+        paced = self.schema.reading.step and self.schema.time != "row"
+        kind = "short_history_at_pace" if paced else "short_history"
+        return {Notice(f"verdict.{kind}", window=self.schema.history): short}
 
     def _far(self, cells: Floats) -> Bools:
         return self.seen.far(cells)

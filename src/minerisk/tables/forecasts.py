@@ -130,7 +130,7 @@ def _ahead(
         )
     else:
         seconds = _seconds(asked, series)
-        steps = round(seconds / series.step) if series.regular else ceil(seconds / series.step)
+        steps = ceil(seconds / series.step - 0.05)
         series = replace(series, ahead=steps * series.step if series.regular else seconds)
     if series.ahead_rows or not series.dated:
         later = Notice("columns.readings", count=steps)

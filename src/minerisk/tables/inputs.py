@@ -9,7 +9,7 @@ import pandas as pd
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.errors import InputError
 from minerisk.prose import counted, listed
-from minerisk.tables.cells.dates import looks_like_dates, read_dates
+from minerisk.tables.cells.dates import looks_like_dates, read_dates, serial_dates
 from minerisk.tables.cells.labels import code_labels, read_labels
 from minerisk.tables.cells.numbers import is_number_type, read_numbers
 from minerisk.tables.cells.readings import Readings
@@ -17,7 +17,7 @@ from minerisk.tables.cells.text import arrow_column, cell_text
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import match_columns
 from minerisk.tables.schema import Schema
-from minerisk.tables.series import Timeline, runs_backwards
+from minerisk.tables.series import Series, Timeline, runs_backwards
 from minerisk.tables.units import STATED_UNITS, check_units, known_units, units_in_cells
 
 MAX_WINDOW_CELLS = 250_000_000
@@ -110,6 +110,7 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
             f"values, and the limit is {MAX_WINDOW_CELLS:,}. Split the table or lower data.window."
         )
     series, timeline = schema.reading, timeline_of(schema, frame, row_numbers)
+    _require_one_reading_a_moment(timeline, X)
     if series.delay and (anchor := schema.anchor) is not None:
         # A row's own target is what is asked for, so the model is shown an earlier one.
         X[:, anchor] = timeline.earlier(X[:, anchor], series.delay)
@@ -130,7 +131,7 @@ def timeline_of(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = 
     if schema.time == "row":
         times = np.arange(len(frame), dtype=float)
     else:
-        times = to_times(frame[schema.time], row_numbers)
+        times = to_times(frame[schema.time], row_numbers, dated=schema.reading.dated)
     groups = np.zeros(len(frame), np.intp)
     for name in schema.groups:
         groups = pd.factorize(groups * len(frame) + to_groups(frame[name], row_numbers))[0]
@@ -182,22 +183,55 @@ def to_readings(
     return numbers
 
 
-def to_times(values: pd.Series, row_numbers: Ints | None = None) -> Floats:
-    """Dates as seconds, and numbers as they are."""
+def to_times(values: pd.Series, row_numbers: Ints | None = None, *, dated: bool = False) -> Floats:
+    """Dates as seconds, and numbers as they are, unless the model knows `dated` times."""
     cells = arrow_column(values)
     remedy = "Write each time like 2024-01-31 08:30, or as a number."
     if is_number_type(cells) or not looks_like_dates(cells):
-        times = read_numbers(cells).values
+        numbers = read_numbers(cells)
+        times = numbers.values
+        if dated:
+            days = serial_dates("date", numbers)
+            times = times * np.nan if days is None else _seconds(days)
+            remedy = "The model was trained on dates, so write each like 2024-01-31 08:30."
     else:
         dates = read_dates(cells)
         if dates.ambiguous:
             raise _refusal(
                 values, np.array([0]), row_numbers, "could have the day or the month first", remedy
             )
-        times = (dates.values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        times = _seconds(dates.values)
     if (unknown := np.flatnonzero(np.isnan(times))).size:
         raise _refusal(values, unknown, row_numbers, "is not a time", remedy)
     return times
+
+
+def forecast_times(timeline: Timeline, series: Series, given: pd.Series) -> np.ndarray:
+    """The time that each row's forecast is for. A date is text, with its row's offset from UTC."""
+    times = timeline.times[timeline.place] + series.ahead
+    if not series.dated:
+        return times
+    parts = given.astype(str).str.extract(r":\d\d(?:\.\d+)? ?(Z|([+-])(\d\d):?(\d\d))$").fillna("")
+    hours, minutes = (pd.to_numeric(parts[1] + parts[n]).fillna(0) for n in (2, 3))
+    local = (times + 3600 * hours + 60 * minutes).to_numpy().round().astype("datetime64[s]")
+    return (
+        pd.Series(np.datetime_as_string(local)).str.replace("T", " ") + parts[0].to_numpy()
+    ).to_numpy()
+
+
+def _seconds(dates: np.ndarray) -> Floats:
+    return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
+def _require_one_reading_a_moment(timeline: Timeline, X: Floats) -> None:
+    counted_instead = X[timeline.order[timeline.place]]
+    conflicts = (np.abs(X - counted_instead) > 0).any(axis=1).sum()
+    if conflicts >= max(3, 0.3 * len(X)):
+        raise InputError(
+            f"{counted(conflicts, 'row')} share their time with another that has other readings. "
+            "If they come from several sensors, give each a file of its own, or train with "
+            "data.group."
+        )
 
 
 def to_groups(values: pd.Series, row_numbers: Ints | None = None) -> Ints:

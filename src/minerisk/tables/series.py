@@ -86,11 +86,12 @@ class Timeline:
         return np.diff(self.times)[np.diff(self.first) == 0]
 
     def lacks_history(self, series: Series) -> Bools:
-        """The rows whose window is not full, or spans far less time than it did in training."""
+        """The rows whose window is not full, or was read at quite another pace than in training."""
         places, back = np.arange(len(self.order)), series.lags[0]
         short = places - self.first < back
-        if series.regular:
-            short |= self.times - self.times[np.maximum(places - back, 0)] < back * series.step / 2
+        if series.step and back:
+            pace = (self.times - self.times[np.maximum(places - back, 0)]) / (back * series.step)
+            short |= (pace < 0.6) | (pace > 1.6) if series.regular else pace < 0.2
         return short[self.place]
 
     def fill_forward(self, X: Floats) -> tuple[Floats, Ints]:
@@ -162,14 +163,6 @@ class Timeline:
     def _at(self, values: Floats, places: Ints) -> Floats:
         found = values[self.order[np.maximum(places, 0)]]
         return np.where(places >= self.first, found, np.nan)[self.place]
-
-
-def forecast_times(timeline: Timeline, series: Series) -> np.ndarray:
-    """The time that each row's forecast is for: text for dates, and else a number."""
-    times = timeline.times[timeline.place] + series.ahead
-    if not series.dated:
-        return times
-    return np.char.replace(np.datetime_as_string(times.round().astype("datetime64[s]")), "T", " ")
 
 
 def runs_backwards(times: np.ndarray) -> bool:

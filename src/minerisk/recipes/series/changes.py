@@ -31,7 +31,7 @@ class ChangePreparation(Preparation):
         sample = X[:: 1 + len(X) // _MOST_ROWS]
         steps = self.transform(sample).reshape(len(sample), self.window, -1)
         self.ends_ = np.stack([steps[:, -1].min(axis=0), steps[:, -1].max(axis=0)])
-        self.ends_[:, _wander(steps[:, -1])] = 0
+        self.ends_[:, wander(steps[:, -1])] = 0
         spreads = (steps[:, :-1] - steps[:, -1:]).std(axis=0)
         self.spreads_ = np.where(spreads > 1e-9, spreads, 1.0)
         return self
@@ -53,7 +53,7 @@ class ChangePreparation(Preparation):
         return steps.reshape(n_rows, -1)
 
 
-def _wander(levels: Floats) -> Bools:
+def wander(levels: Floats) -> Bools:
     """The columns that owe a third of their variance to differences between long periods."""
     periods = np.array_split(levels, min(_PERIODS, len(levels)))
     between = np.var([period.mean(axis=0) for period in periods], axis=0)

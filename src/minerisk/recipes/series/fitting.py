@@ -11,6 +11,7 @@ from minerisk.recipes.fitting import Fit, InnerFolds, fit_recipe
 from minerisk.recipes.preparation import row_means
 from minerisk.recipes.recipe import Recipe
 from minerisk.recipes.series.changes import ChangePreparation
+from minerisk.recipes.series.habits import Habits
 from minerisk.recipes.series.margins import Margins
 from minerisk.recipes.series.model import SeriesModel, without_gaps
 from minerisk.recipes.weighing import OutOfFold, Weighing
@@ -44,7 +45,9 @@ def fit_series(recipe: Recipe, data: Dataset, inner: InnerFolds, seed: int) -> F
         preparation_class=ChangePreparation,
         weigh=weigh,
     )
-    blend = fit.model.blend
+    assert data.short_history is not None
+    full = ~data.short_history
+    blend, cells = fit.model.blend, data.X.reshape(len(latest), schema.window, -1)
     # The weights may sum to less than one, and the rest goes to "no change".
     trust = sum(member.weight for member in blend.members)
     parts: dict[str, Any] = {
@@ -54,6 +57,7 @@ def fit_series(recipe: Recipe, data: Dataset, inner: InnerFolds, seed: int) -> F
     model = SeriesModel(
         **vars(fit.model) | parts,
         margins=weigh.margins,
+        habits=Habits.of(cells[full], schema.anchor, fit.model.seen.typical, weigh.extremes[full]),
         dead_band=weigh.dead_band,
         spread=float(latest.std()),
         support=support_of(np.r_[latest, data.y]),

@@ -8,10 +8,12 @@ import pandas as pd
 from sklearn import config_context
 
 from minerisk.arrays import Bools, Floats
+from minerisk.notices import Notice
 from minerisk.recipes.conformal import Intervals
 from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.guard import Guard
 from minerisk.recipes.model import HazardModel
+from minerisk.recipes.series.habits import Habits
 from minerisk.recipes.series.margins import Margins
 
 
@@ -20,6 +22,7 @@ class SeriesModel(HazardModel):
     """Its blend gives changes, and its `conformal` margins are in the units of `margins`."""
 
     margins: Margins
+    habits: Habits
     spread: float
     """The standard deviation of the readings: how little is known when there is no recent one."""
     dead_band: float = 0.0
@@ -34,10 +37,29 @@ class SeriesModel(HazardModel):
         # Readings that were carried forward look calmer than they are.
         return replace(self, margins=replace(self.margins, floor=1.0))._guard(threads)
 
+    def _doubts_about_past(self, cells: Floats, gaps: Bools, short: Bools) -> dict[str, Bools]:
+        names, anchor = self.schema.columns, self._anchor
+        # Rows without readings are no history.
+        short = short | np.isnan(cells[:, :, anchor]).any(axis=1)
+        doubts: dict[str, Bools] = {
+            Notice("verdict.stale", column=names[anchor]): gaps[:, anchor],
+            Notice("verdict.out_of_line", column=names[anchor]): self.habits.departure(cells) != 0,
+        }
+        if (limit := self.schema.target_limit) is not None:
+            # However sure the model is, it does not overrule what the reading itself says.
+            near = self.habits.near(limit, cells)
+            doubts[Notice("verdict.near_limit", column=names[anchor])] = near
+        stuck = self.habits.stuck(cells) & ~short[:, None] & ~gaps
+        for column in np.flatnonzero(stuck.any(axis=0)):
+            reason = Notice("verdict.stuck", column=names[column], rows=self.schema.history)
+            doubts[reason] = stuck[:, column]
+        return doubts | super()._doubts_about_past(cells, gaps, short)
+
     def _far(self, cells: Floats) -> Bools:
         """No level is a surprise, but for a fall to about zero, which shows a fault."""
         far, low = self.seen.far(cells), self.seen.low[self._anchor]
-        far[..., self._anchor] &= (low >= 0) & (cells[..., self._anchor] <= low / 10)
+        readings = cells[..., self._anchor]
+        far[..., self._anchor] = (low >= 0) & (readings < low / 10)
         return far
 
     @property
@@ -54,7 +76,8 @@ class SeriesModel(HazardModel):
         cells[:, :, self._anchor] = readings
         change, gap_spread = self.blend(cells.reshape(len(cells), -1), threads)
         units = np.hypot(self.margins.units(readings, change), gap_spread + unknown * self.spread)
-        change = change + shift
+        # The members expect a reading to return to its line, for they never saw one stay away.
+        change = np.where(self.habits.departure(cells) * change < 0, 0, change) + shift
         level = (latest + change)[:, None]
         bounds = level + units[:, None] * (self.conformal(level[:, 0], 0 * units) - level)
         predicted = latest + np.where(np.abs(change) < self.dead_band, 0, change)

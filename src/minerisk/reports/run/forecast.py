@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
+from minerisk.arrays import Floats, Ints
 from minerisk.evaluation.record import Evaluation
 from minerisk.language import tr
 from minerisk.reports.canvas import BLUE, INK, ORANGE, RED, canvas, legend
@@ -29,6 +30,7 @@ def forecast_chart(evaluation: Evaluation) -> Chart | None:
     assert held.bounds is not None
     now = data.times[positions]
     then = now if data.due is None else data.due[positions]
+    stretches = np.cumsum(np.diff(now, prepend=now[0]) > data.schema.reading.outage).astype(np.intp)
     if dated := data.schema.reading.dated:
         now, then = now / 86400, then / 86400
     else:
@@ -42,8 +44,13 @@ def forecast_chart(evaluation: Evaluation) -> Chart | None:
             (held.predicted, BLUE, tr("Predicted")),
         ):
             kept = extremes(values)
-            axes.plot(then[kept], values[kept], color=color, label=label, linewidth=0.9)
-        _band(axes, then, held.bounds, 100 * evaluation.recipe.coverage)
+            axes.plot(
+                *_broken(stretches[kept], then[kept], values[kept]),
+                color=color,
+                label=label,
+                linewidth=0.9,
+            )
+        _band(axes, stretches, then, held.bounds, 100 * evaluation.recipe.coverage)
         if (limit := data.schema.target_limit) is not None:
             ends = [end for end in (limit.at_or_below, limit.at_or_above) if np.isfinite(end)]
             axes.hlines(ends, now[0], then[-1], INK, "--", label=tr("Limit"), linewidth=0.8)
@@ -74,11 +81,18 @@ def forecast_chart(evaluation: Evaluation) -> Chart | None:
         return sheet.chart("timeline", tr("Predictions over time"), caption)
 
 
-def _band(axes: Axes, times: np.ndarray, bounds: np.ndarray, coverage: float) -> None:
+def _broken(stretches: Ints, *lines: Floats) -> list[Floats]:
+    """With a gap at each outage, so that nothing is drawn where nothing was read."""
+    return [np.insert(line, np.flatnonzero(np.diff(stretches)) + 1, np.nan) for line in lines]
+
+
+def _band(axes: Axes, stretches: Ints, times: Floats, bounds: Floats, coverage: float) -> None:
     """An open bound runs to the edge of the plot."""
     finite = np.r_[bounds[np.isfinite(bounds)], axes.get_ylim()]
     lower, upper = bounds.clip(finite.min(), finite.max()).T
     starts = np.unique(np.arange(_MOST_MARKS) * len(times) // _MOST_MARKS)
+    starts = np.union1d(starts, np.flatnonzero(np.diff(stretches)) + 1)
     ends = np.minimum.reduceat(lower, starts), np.maximum.reduceat(upper, starts)
     label = tr("{coverage:g}% band", coverage=coverage)
-    axes.fill_between(times[starts], *ends, color=BLUE, alpha=0.2, linewidth=0, label=label)
+    x, low, high = _broken(stretches[starts], times[starts], *ends)
+    axes.fill_between(x, low, high, color=BLUE, alpha=0.2, linewidth=0, label=label)
