@@ -13,7 +13,7 @@ from minerisk.cli.main import main
 from minerisk.config.locations import SAMPLES
 from minerisk.errors import InputError
 from minerisk.evaluation.checks import Aim, own_merit
-from minerisk.evaluation.early_warning import warning_scores
+from minerisk.evaluation.early_warning import warning_bounds, warning_scores
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.persistence.model_format import load_model, save_model
 from minerisk.tables.verdicts import ALARM
@@ -127,6 +127,7 @@ def test_warnings_are_scored_by_crossing_and_by_unbroken_alarm():
     )
     expected = {"crossings_caught": 0.5, "warning_minutes": 120, "false_alarms_a_day": 2}
     assert warning_scores(held) == expected
+    assert warning_bounds(held)["crossings_caught"] == pytest.approx((0.0126, 0.9874), abs=1e-4)
     always = replace(held, verdict=np.full(24, ALARM))
     assert warning_scores(always)["false_alarms_a_day"] == 4
 

@@ -58,28 +58,32 @@ def warning_scores(held: HeldOut) -> dict[str, float]:
     """
     if held.below_limit is None or held.verdict is None:
         return {}
-    assert held.series is not None and held.hazardous is not None
-    order = np.argsort(held.series, kind="stable")
-    series, below = held.series[order], held.below_limit[order]
-    soon, alarm = held.hazardous[order] & below, (held.verdict[order] == ALARM) & below
-    clock = np.arange(len(order)) if held.minutes is None else held.minutes[order]
-    steps = np.diff(clock)[np.diff(series) == 0]
-    step = float(np.median(steps)) if len(steps) else nan
+    warning, false_alarms, exposure = _tally(held)
+    warned, rate = _names(held)
+    caught = float(warning.notna().mean())
+    return {
+        "crossings_caught": caught,
+        warned: float(warning.mean()),
+        rate: false_alarms / exposure,
+    }
 
-    rows = pd.DataFrame({"time": clock, "alarm_time": np.where(alarm, clock, nan)})
-    runs = rows[soon].groupby(_runs(soon, series)[soon])
-    # The reading after a run's last row is the one that crosses.
-    warning = runs["time"].max() + step - runs["alarm_time"].min()
-    horizon, alarms = held.horizon or 1, _runs(alarm, series)
-    idle, apt = (np.bincount(alarms, alarm & rows) for rows in (~soon, soon))
-    false_alarms = np.ceil(np.maximum(idle - horizon * (apt > 0), 0) / horizon).sum()
-    found = {"crossings_caught": float(warning.notna().mean())}
-    if held.minutes is None:
-        rate = 1000 * false_alarms / len(order)
-        return found | {"warning_rows": float(warning.mean()), "false_alarms_per_1000": rate}
-    days = len(order) * step / _MINUTES_A_DAY
-    rate = false_alarms / days if days else nan
-    return found | {"warning_minutes": float(warning.mean()), "false_alarms_a_day": rate}
+
+def warning_bounds(held: HeldOut) -> dict[str, tuple[float, float]]:
+    """The exact 95% intervals that so few crossings (binomial) and false alarms (Poisson) allow."""
+    from scipy.special import betaincinv, gammaincinv
+
+    if held.below_limit is None or held.verdict is None:
+        return {}
+    warning, false_alarms, exposure = _tally(held)
+    caught, missed = warning.count(), warning.isna().sum()
+    fewest = gammaincinv(false_alarms, 0.025) if false_alarms else 0.0
+    return {
+        "crossings_caught": (
+            float(betaincinv(caught, missed + 1, 0.025)) if caught else 0.0,
+            float(betaincinv(caught + 1, missed, 0.975)) if missed else 1.0,
+        ),
+        _names(held)[1]: (fewest / exposure, gammaincinv(false_alarms + 1, 0.975) / exposure),
+    }
 
 
 def as_alarms(held: HeldOut) -> HeldOut | None:
@@ -101,6 +105,34 @@ def as_alarms(held: HeldOut) -> HeldOut | None:
         group=held.group,
         references={"threshold": labels[1]},
     )
+
+
+def _names(held: HeldOut) -> tuple[str, str]:
+    if held.minutes is None:
+        return "warning_rows", "false_alarms_per_1000"
+    return "warning_minutes", "false_alarms_a_day"
+
+
+def _tally(held: HeldOut) -> tuple[pd.Series, float, float]:
+    """Each crossing's warning or NaN, the false alarms, and the days or thousands of rows."""
+    assert held.series is not None and held.hazardous is not None
+    assert held.below_limit is not None and held.verdict is not None
+    order = np.argsort(held.series, kind="stable")
+    series, below = held.series[order], held.below_limit[order]
+    soon, alarm = held.hazardous[order] & below, (held.verdict[order] == ALARM) & below
+    clock = np.arange(len(order)) if held.minutes is None else held.minutes[order]
+    steps = np.diff(clock)[np.diff(series) == 0]
+    step = float(np.median(steps)) if len(steps) else nan
+
+    rows = pd.DataFrame({"time": clock, "alarm_time": np.where(alarm, clock, nan)})
+    runs = rows[soon].groupby(_runs(soon, series)[soon])
+    # The reading after a run's last row is the one that crosses.
+    warning = runs["time"].max() + step - runs["alarm_time"].min()
+    horizon, alarms = held.horizon or 1, _runs(alarm, series)
+    idle, apt = (np.bincount(alarms, alarm & rows) for rows in (~soon, soon))
+    false_alarms = np.ceil(np.maximum(idle - horizon * (apt > 0), 0) / horizon).sum()
+    exposure = len(order) / 1000 if held.minutes is None else len(order) * step / _MINUTES_A_DAY
+    return warning, float(false_alarms), exposure or nan
 
 
 def _excess(data: Dataset) -> Floats:
