@@ -19,6 +19,20 @@ def test_the_allowance_for_unseen_errors_fades_as_rows_are_added():
     assert rmse.high < 1.08 * rmse.mean
 
 
+def test_two_crossings_caught_of_two_is_no_certainty():
+    rows = np.arange(100)
+    soon = rows % 50 == 20
+    warnings = {
+        "hazardous": soon,
+        "verdict": 2 * soon,
+        "below_limit": rows >= 0,
+        "series": 0 * rows,
+    }
+    found = estimates(HeldOut(0 * rows, rows, 1.0 * rows, rows + 0.5, horizon=1, **warnings))
+    assert found["crossings_caught"].low == pytest.approx(0.025**0.5)
+    assert found["false_alarms_per_1000"].high > 30
+
+
 def test_intervals_follow_the_targets_units():
     (held,) = learners(Design("rmse", 40), (1.0,), 0)
     tiny = replace(held, actual=held.actual * 1e-9, predicted=held.predicted * 1e-9)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtri, ndtri, stdtrit
 
 from minerisk.arrays import Floats, Ints
+from minerisk.evaluation.early_warning import warning_bounds
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.metrics import describe, proportions, scores
 from minerisk.recipes.fitness import brier
@@ -69,13 +70,18 @@ def estimates(held: HeldOut) -> dict[str, Estimate]:
         # Close to Hanley and McNeil's variance.
         counts["roc_auc"] = round(2 / sum(1 / n for n in sizes))
         counts |= dict.fromkeys(("precision", "f1", "kappa"), counts["balanced_accuracy"])
-    ceilings = _loss_ceilings(held)
+    ceilings, narrowest = _loss_ceilings(held), warning_bounds(held)
+    narrowest |= {
+        name: _wilson(max(found[name][0], 0), counts[name])
+        for name in found.keys() & counts
+        if counts[name]
+    }
     result = {}
     for name, (mean, margin) in found.items():
         if np.isfinite(mean):
-            low, high = _wilson(max(mean, 0), counts[name]) if name in counts else (mean, mean)
-            if name in counts and np.isinf(margin):
-                # So few rows or groups leave Wilson's interval as all that can be said.
+            low, high = narrowest.get(name, (mean, mean))
+            if name in narrowest and np.isinf(margin):
+                # So few rows or groups leave that interval as all that can be said.
                 margin = 0.0
             if name == "r2" and mean < 1 and not held.levels:
                 low = _r2_floor(mean, margin, ceilings["mse"] / found["mse"][0])
