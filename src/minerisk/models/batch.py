@@ -38,10 +38,12 @@ class BatchScorer(Protocol):
 def fit_estimator(estimator: Any, X: Floats, y: NDArray) -> Ints | None:
     """Fits it in place. If a class is absent, returns those that it knows as 0, 1, and so on.
 
-    Some libraries refuse class codes that skip a number.
+    Some libraries refuse class codes that skip a number. One that weighs classes by their codes
+    keeps them.
     """
     classes = None
-    if is_classifier(estimator):
+    names_classes = isinstance(getattr(estimator, "class_weight", None), Mapping)
+    if is_classifier(estimator) and not names_classes:
         present, codes = np.unique(y, return_inverse=True)
         if present[-1] >= len(present):
             classes, y = present, codes
