@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from minerisk.api.predictor import load_model
     from minerisk.api.result import compare, evaluate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["HazardClassifier", "HazardRegressor", "compare", "evaluate", "load_model"]
 
 # Imported on first use, so that `minerisk --help` does not wait for scikit-learn.

@@ -33,8 +33,8 @@ def test_a_model_stored_in_the_first_format_still_loads(doubler):
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
-    edit_manifest(folder, format=2, sha256="laid out differently")
-    with pytest.raises(InputError, match=r"has format 2.*Upgrade minerisk"):
+    edit_manifest(folder, format=99, sha256="laid out differently")
+    with pytest.raises(InputError, match=r"has format 99.*Upgrade minerisk"):
         load_model(folder)
 
 
