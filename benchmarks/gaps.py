@@ -60,3 +60,10 @@ def measure(tables: int) -> pd.DataFrame:
         for how, share in CONDITIONS
     }
     return pd.DataFrame(rows).T
+
+
+if __name__ == "__main__":
+    found = measure(tables=10)
+    print("| Gaps |", " | ".join(found.columns), "|\n|---" + "|---" * found.shape[1] + "|")
+    for name, row in found.iterrows():
+        print(f"| {name} |", " | ".join(f"{value:.3f}" for value in row), "|")
