@@ -51,9 +51,8 @@ def warnings(path: str) -> None:
         held = minerisk.evaluate(model, log, "MM116_pred", time="row", jobs=1).predictions
         for name in ("predicted", "persistence"):
             error = held[name] - held["actual"]
-            print(
-                f"{metric}: {name}: RMSE {np.sqrt(np.mean(error**2)):.4f}, MAE {error.abs().mean():.4f}"
-            )
+            rmse, mae = np.sqrt(np.mean(error**2)), error.abs().mean()
+            print(f"{metric}: {name}: RMSE {rmse:.4f}, MAE {mae:.4f}")
     covered = held["actual"].between(held["lower"], held["upper"].fillna(np.inf))
     top = held["predicted"] >= held["predicted"].quantile(0.9)
     print(f"Coverage {covered.mean():.3f}, and {covered[top].mean():.3f} in the top tenth.")

@@ -192,6 +192,15 @@ def test_a_stuck_sensor_blank_rows_and_another_pace_are_not_cleared(fitted, calm
         assert reason in fitted.predict_table(log)["reason"].iloc[-1]
 
 
+def test_times_that_were_given_apart_are_not_dropped_in_silence(heating, calm):
+    rows, times = heating.drop(columns="time"), heating["time"]
+    model = minerisk.HazardRegressor("linear", optimizer="none", ahead=6, danger="high")
+    calm.loc[79, "time"] += pd.Timedelta(days=90)
+    assert "history" in model.fit(rows, "co", time=times).predict_table(calm)["note"][79]
+    with pytest.warns(UserWarning, match="'time' is not read"):
+        model.set_params(ahead=None).fit(rows, "co", time=times).predict(calm)
+
+
 def test_two_sensors_are_not_taken_for_one(fitted, calm):
     with pytest.raises(InputError, match="several sensors"):
         fitted.predict_table(pd.concat([calm.assign(co=calm["co"] + 9), calm]))

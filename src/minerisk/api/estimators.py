@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
@@ -32,6 +33,7 @@ class HazardEstimator(Predictor, BaseEstimator):
     """What `HazardClassifier` and `HazardRegressor` share."""
 
     task: ClassVar[Task]
+    _unread_time: str | None = None
 
     def fit(
         self, X: Rows, y: Column, *, groups: Column | None = None, time: Column | None = None
@@ -84,7 +86,10 @@ class HazardEstimator(Predictor, BaseEstimator):
 
     def adopt(self, model: HazardModel, table: TrainingTable) -> Self:
         """Take a model that was fitted to `table` for this estimator's own."""
-        if table.time_was_apart:
+        self._unread_time = None
+        # A forecast from a DataFrame goes on asking for the times, or it could not see an outage.
+        if table.time_was_apart and not (model.schema.reading.ahead and table.is_named):
+            self._unread_time = model.schema.time
             series = model.schema.reading.by_rows()
             model = replace(model, schema=replace(model.schema, time="row", series=series))
         self.model_, self.notices_ = model, table.data.notices
@@ -96,6 +101,16 @@ class HazardEstimator(Predictor, BaseEstimator):
         if table.labels is not None:
             self._labels = table.labels
         return self
+
+    def _frame(self, X: Rows) -> pd.DataFrame:
+        frame = super()._frame(X)
+        if self._unread_time in frame:
+            warnings.warn(
+                f"'{self._unread_time}' is not read, since the X given to fit lacked it: the rows "
+                "are taken to be consecutive. Fit with it in X, so that outages are seen.",
+                stacklevel=3,
+            )
+        return frame
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -134,7 +149,7 @@ class HazardClassifier(ClassPredictor, ClassifierMixin, HazardEstimator):
         than one needs `time` in `fit`.
     ahead : int or str, optional
         Forecast `y` this many steps later, or after a duration such as "30min". It needs `time`
-        in `fit`, and the rows to predict from must have the column of `y`.
+        in `fit`, and the rows to predict from must have the columns of `y` and of the time.
     folds : int, default 5
         Inner folds, for tuning and calibration.
     seed : int, default 0
