@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import threading
 from contextlib import chdir
 from pathlib import Path
 
@@ -128,6 +129,7 @@ def test_joblib_outlives_a_workers_death_and_predicts_as_a_serial_sweep_does(
         def _run(self, job):
             if job.swept["features"] == "group4":
                 os._exit(9)
+            assert any("_end_with" in thread.name for thread in threading.enumerate())
             return super()._run(job)
 
     monkeypatch.setattr("minerisk.sweep.run.JobRunner", Fatal)

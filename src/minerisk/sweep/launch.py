@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
+from typing import Any, cast
 
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
@@ -14,7 +15,7 @@ from minerisk.keys import Cores, Count, checked
 from minerisk.sweep.cluster import check_cluster, run_array
 from minerisk.sweep.plan import PlannedJob, sweep_folder
 from minerisk.sweep.runner import JobRunner, raise_if_interrupted
-from minerisk.workers import worker_settings
+from minerisk.workers import worker_arguments
 
 _JOBLIB, _SLURM, _LOCAL = "JoblibLauncher", "SlurmLauncher", "LocalLauncher"
 
@@ -56,6 +57,9 @@ class Launcher:
     def run(self, runner: JobRunner) -> None:
         """Returns once every job has an outcome."""
         launcher = Plugins.instance().instantiate_launcher(self._context, runner, self._first)
+        if self._kind == _JOBLIB:
+            # The launcher names its own backend, so `parallel_config` would not reach it.
+            cast(Any, launcher).joblib |= worker_arguments()
         numbers = list(range(len(runner.jobs)))
         size = self._batch_size or len(numbers)
         batches = [numbers[start : start + size] for start in range(0, len(numbers), size)]
@@ -66,9 +70,8 @@ class Launcher:
                 if self._kind in (_SLURM, _LOCAL):
                     run_array(launcher, runner, overrides, on_slurm=self._kind == _SLURM)
                 else:
-                    with worker_settings():
-                        # Only what keeps a job from leaving its note, as a full disk, is raised.
-                        raise_first_failure(launcher.launch([*overrides.values()], batch[0]))
+                    # Only what keeps a job from leaving its note, as a full disk, is raised.
+                    raise_first_failure(launcher.launch([*overrides.values()], batch[0]))
             except Exception as error:
                 raise_if_interrupted(error)
                 if not isinstance(error, BrokenExecutor):
