@@ -33,6 +33,13 @@ def test_two_crossings_caught_of_two_is_no_certainty():
     assert found["false_alarms_per_1000"].high > 30
 
 
+def test_one_confident_mistake_does_not_stretch_the_brier_score_past_no_skill():
+    rows = np.arange(50)
+    said = np.where(rows == 0, 1, rows % 2)
+    held = HeldOut(0 * rows, rows, rows % 2, said, ("a", "b"), probabilities=np.eye(2)[said])
+    assert estimates(held)["brier"].high == pytest.approx(0.105, abs=0.001)
+
+
 def test_intervals_follow_the_targets_units():
     (held,) = learners(Design("rmse", 40), (1.0,), 0)
     tiny = replace(held, actual=held.actual * 1e-9, predicted=held.predicted * 1e-9)

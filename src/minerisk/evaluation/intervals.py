@@ -145,7 +145,11 @@ def _loss_ceilings(held: HeldOut) -> dict[str, float]:
         )
 
     if held.probabilities is not None:
-        return {"brier": ceiling(brier(held.probabilities, held.actual), share)}
+        losses = brier(held.probabilities, held.actual)
+        # No loss between 0 and 1 varies more than one that is only ever 0 or 1.
+        n_units = min(len(np.unique(unit)) for unit in unit_codes)
+        widest = _wilson(float(np.average(losses, weights=share)), n_units)[1]
+        return {"brier": min(ceiling(losses, share), widest)}
     if held.levels:
         return {}
     error, nonzero = np.abs(held.predicted - held.actual), held.actual != 0
