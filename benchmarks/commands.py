@@ -16,7 +16,7 @@ def timings() -> Iterator[Timing]:
     with workspace():
         for words in ["--help"], ["train", "--help"]:
             seconds, peak = min(measure(minerisk(*words)) for _ in range(3))
-            yield Timing(f"`minerisk {' '.join(words)}`", seconds, "the target", 0.3, peak)
+            yield Timing(f"`minerisk {' '.join(words)}`", seconds, None, None, peak)
 
         for rows in 50, 200_000:
             synthetic_faces(rows).to_csv("faces.csv", index=False)

@@ -16,16 +16,17 @@ HEADER = "| Case | minerisk | Peer | Peer's time | Ratio | Peak memory |\n|---|-
 class Timing:
     case: str
     seconds: float
-    peer: str
-    peer_seconds: float
+    peer: str | None
+    peer_seconds: float | None
     peak_bytes: int
 
     def __str__(self) -> str:
-        return (
-            f"| {self.case} | {_duration(self.seconds)} | {self.peer} "
-            f"| {_duration(self.peer_seconds)} | {self.peer_seconds / self.seconds:.1f}× "
-            f"| {self.peak_bytes / 2**20:.0f} MB |"
-        )
+        against = "| |"
+        if self.peer_seconds is not None:
+            ratio = self.peer_seconds / self.seconds
+            against = f"{self.peer} | {_duration(self.peer_seconds)} | {ratio:.1f}×"
+        memory = f"{self.peak_bytes / 2**20:.0f} MB"
+        return f"| {self.case} | {_duration(self.seconds)} | {against} | {memory} |"
 
 
 def side_by_side(

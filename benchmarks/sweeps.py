@@ -41,7 +41,7 @@ def timings() -> Iterator[Timing]:
         files = list(Path("small").glob("*/metrics.json"))
         fitting = sum(json.loads(file.read_bytes())["seconds"] for file in files)
         case = "A sweep's job, less its fitting: Hydra, tracking, figures, its share of start-up"
-        yield Timing(case, (fresh - fitting) / len(files), "the target", 1.0, peak)
+        yield Timing(case, (fresh - fitting) / len(files), None, None, peak)
 
         resumed, peak = _sweep(SMALL)
         yield Timing("Resume a finished 100-job sweep", resumed, "running it", fresh, peak)

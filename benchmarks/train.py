@@ -32,7 +32,7 @@ def timings() -> Iterator[Timing]:
             yield _train("Its four optimisers", usual, "-m", PAPER, "optimizer=issa,ssa,ga,pso")
 
             seconds, peak = measure(minerisk("train"))
-            yield Timing("No arguments: `model=auto`, 50 splits", seconds, "the target", 30, peak)
+            yield Timing("No arguments: `model=auto`, 50 splits", seconds, None, None, peak)
 
             synthetic_faces(500).to_csv("faces.csv", index=False)
             yield _train(
