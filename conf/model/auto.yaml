@@ -8,6 +8,7 @@ defaults:
 
 members:
   forest:
+    regressor: {max_features: 1.0}  # so that it can find sharp thresholds
     calibrate: false  # the blend is calibrated as a whole
   extra_trees:
     classifier: {extra: true, max_features: 0.7, linear_score: true}
