@@ -54,7 +54,7 @@ def shows_skill(data: Dataset) -> bool:
             predicted=predictions(data, train, test),
             levels=data.schema.levels,
             horizon=None if data.times is None else data.horizon,
-            group=None if data.units is None else data.units[test],
+            group=None if data.clusters is None else data.clusters[test],
             references=references,
         )
         parts.append(part)

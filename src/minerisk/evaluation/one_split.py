@@ -82,7 +82,7 @@ def predict_rows(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> 
         levels=data.schema.levels,
         ordered=data.schema.ordered,
         horizon=None if data.times is None else data.horizon,
-        group=None if data.units is None else data.units[rows],
+        group=None if data.clusters is None else data.clusters[rows],
         verdict=judged.verdicts if model.gives_verdicts else None,
         **{"hazardous": _hazardous(data.schema, own.y), **crossings(own)},
         **vars(judged.forecast),

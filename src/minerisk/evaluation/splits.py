@@ -95,7 +95,7 @@ class Splitter:
 
     @property
     def _units(self) -> Ints:
-        return np.arange(len(self.data.y)) if self.data.units is None else self.data.units
+        return np.arange(len(self.data.y)) if self.data.clusters is None else self.data.clusters
 
     @property
     def _gap(self) -> int:

@@ -20,7 +20,7 @@ from minerisk.recipes.drivers import drivers
 from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.guard import Guard
 from minerisk.recipes.training_range import TrainingRange
-from minerisk.recipes.verdict import Findings, Judgement, hazard_is_possible, judge
+from minerisk.recipes.verdict import RowFindings, Judgement, hazard_is_possible, judge
 from minerisk.tables import Inputs, Schema, encode, required_columns
 from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.readings import Readings
@@ -132,7 +132,7 @@ class HazardModel:
             sets = self.conformal.around(forecast.sets, labels)
             forecast = replace(forecast, predicted=labels, sets=sets)
         unseen = strangers if unseen is None else strangers | unseen
-        findings = Findings(no_data, far, open_ended, unseen, blank, could_hide, limits, past)
+        findings = RowFindings(no_data, far, open_ended, unseen, blank, could_hide, limits, past)
         signed = compress(self.schema.columns, self.seen.low < 0)
         return judge(self.schema, forecast, findings, own_labels, set(signed), self.conformal.level)
 
@@ -248,7 +248,7 @@ class HazardModel:
             chance = self.conformal.chance_outside(values, spread, *ends)
         return Forecast(values, bounds=self.conformal(values, spread), chance=chance)
 
-    def _notes(self, found: Findings) -> pd.api.extensions.ExtensionArray:
+    def _notes(self, found: RowFindings) -> pd.api.extensions.ExtensionArray:
         answered = ~found.blank
         notes = found.doubts(self.schema.columns)
         if isinstance(self.conformal, ClassSets):

@@ -17,7 +17,7 @@ WARNING_MISS_COST = 3
 
 
 @dataclass(frozen=True)
-class Findings:
+class RowFindings:
     """What is amiss with some rows. The first four arrays are rows × columns."""
 
     no_data: Bools
@@ -46,7 +46,7 @@ class Findings:
 @dataclass(frozen=True)
 class Judgement:
     forecast: Forecast
-    findings: Findings
+    findings: RowFindings
     alarms: Reasons
     doubts: Reasons
 
@@ -74,7 +74,7 @@ def hazard_is_possible(schema: Schema, forecast: Forecast, coverage: float) -> B
 def judge(
     schema: Schema,
     forecast: Forecast,
-    findings: Findings,
+    findings: RowFindings,
     own_labels: Ints,
     signed: set[str],
     coverage: float,

@@ -102,7 +102,7 @@ class Dataset:
         return self.X[:, -len(self.schema.columns) :]
 
     @property
-    def units(self) -> Ints | None:
+    def clusters(self) -> Ints | None:
         """Rows that share a code are one piece of evidence, and stay on one side of a split."""
         return self.twins if self.groups is None else self.groups
 
