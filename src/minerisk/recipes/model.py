@@ -20,7 +20,7 @@ from minerisk.recipes.drivers import drivers
 from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.guard import Guard
 from minerisk.recipes.training_range import TrainingRange
-from minerisk.recipes.verdict import RowFindings, Judgement, hazard_is_possible, judge
+from minerisk.recipes.verdict import Judgement, RowFindings, hazard_is_possible, judge
 from minerisk.tables import Inputs, Schema, encode, required_columns
 from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.readings import Readings
