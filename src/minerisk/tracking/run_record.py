@@ -151,12 +151,14 @@ def _curves(evaluation: Evaluation) -> dict[str, Any]:
         return {}
     metric, count = evaluation.recipe.metric, len(curve.best)
     steps = np.unique(np.ceil(np.arange(1, CURVE_POINTS + 1) * count / CURVE_POINTS).astype(int))
+    # Where a higher metric is better, the loss has its quartiles the other way round.
+    quartiles = np.stack([loss_as_metric(metric, each[steps - 1]) for each in curve.quartiles])
     return {
         "evaluations": steps,
         "best_fitness": loss_as_metric(metric, curve.best[steps - 1]),
         "mean_fitness": loss_as_metric(metric, curve.mean[steps - 1]),
-        "best_q1": loss_as_metric(metric, curve.quartiles[0, steps - 1]),
-        "best_q3": loss_as_metric(metric, curve.quartiles[1, steps - 1]),
+        "best_q1": quartiles.min(axis=0),
+        "best_q3": quartiles.max(axis=0),
     }
 
 
