@@ -26,7 +26,23 @@ FEW_TREES = " ".join(
     for member in ("forest", "extra_trees")
     for role in ("classifier", "regressor")
 )
+FORECAST = (
+    f"{COMMON} {FEW_TREES} eval.repeats=1 data.path=self_heating.csv data.target=co data.time=time "
+    "data.ahead=6h data.limits=self_heating_limits.csv"
+)
+STANDARDS = """indicator,safest,worst,safest_above
+ignition_period,180,20,
+air_leakage,0.02,0.17,0.6
+rock_temperature,15,40,
+oxygen_supply_time,0,40,
+floating_coal_thickness,0,2,
+advance_speed,8,1,
+"""
 RUNS = {
+    "limits_and_orders": (
+        f"{CLASSES} {FEW_TREES} data.limits=limits.csv data.orders={{顶板:[砂岩,页岩,泥岩]}}"
+    ),
+    "rule": f"{CLASSES} model=rule",
     "auto_classes": f"{CLASSES} {FEW_TREES}",
     "auto_values": f"{VALUES} {FEW_TREES} imputer=knn",
     "svr": f"{VALUES} model=svm features=grey features.k=2",
@@ -46,14 +62,22 @@ def fill_the_store():
     for name, frame in {"classes": synthetic.classes(60), "values": synthetic.values(60)}.items():
         frame.loc[::7, "x1"] = np.nan
         frame.assign(顶板=["砂岩", "泥岩", "页岩"] * 20).to_csv(f"{name}.csv", index=False)
-    for name in ("combustion.csv", "combustion_judgements.csv"):
-        shutil.copy(SAMPLES / name, name)
+    skewed = synthetic.values(60).transform(np.exp).round(4)
+    skewed.to_csv("skewed.csv", index=False)
+    Path("limits.csv").write_text("indicator,at_or_above,at_or_below\nx0,1.2,\nx2,,-2\n", "utf-8")
+    for name in ("combustion", "combustion_judgements", "self_heating_limits", "self_heating_now"):
+        shutil.copy(SAMPLES / f"{name}.csv", ".")
+    shutil.copy(SAMPLES / "self_heating.csv", ".")
     Path("answers").mkdir()
 
     def keep(name, table, kind="train"):
         run = Store.open().latest_run(kind)
         command(f"predict {table} --model {run.id} -o answers/{name}.{run.id}.{table}")
 
+    command(f"train {FORECAST}")
+    keep("forecaster", "self_heating_now.csv")
+    command(f"train {COMMON} data.path=skewed.csv data.target=y {FEW_TREES}")
+    keep("logarithms", "skewed.csv")
     for name, settings in RUNS.items():
         command(f"train {settings}")
         keep(name, "classes.csv" if CLASSES in settings else "values.csv")
@@ -62,6 +86,9 @@ def fill_the_store():
     )
     keep("topsis", "combustion.csv", "score")
     command("promote")
+    Path("standards.csv").write_text(STANDARDS, "utf-8")
+    command("score data=table data.path=combustion.csv risk.standards=standards.csv")
+    keep("standards", "combustion.csv", "score")
     for model in ("linear", "svm"):
         command(f"train -m {CLASSES} model={model} optimizer=issa,pso")
         keep(model, "classes.csv")

@@ -17,7 +17,7 @@ def stored(request, workspace):
 
 
 def test_a_model_of_each_kind_predicts_as_it_did(stored):
-    answers = sorted(Path("answers").iterdir())
+    answers = sorted(Path("answers").glob("*.csv"))
     assert len(answers) >= 14
     for file in answers:
         kind, run_id, table = file.name.split(".", 2)
@@ -37,7 +37,16 @@ def test_its_runs_compare_and_its_history_rolls_back(stored, capsys):
 
 def test_its_champions_recipe_still_runs_against_a_challenger_on_other_splits(stored, capsys):
     challenger = "data.path=classes.csv data.target=y model=dummy seed=1 eval.repeats=3 jobs=1"
+    before = len(Store.open().finished_runs("train"))
     assert main(["train", *challenger.split()]) == 0
     assert main(["promote"]) == 3
     assert "likely to be better" in capsys.readouterr().err
-    assert len(Store.open().finished_runs("train")) == 16
+    assert len(Store.open().finished_runs("train")) == before + 1
+
+
+def test_its_prediction_record_holds_every_answer(stored, capsys):
+    if not Path("mlruns/records.db").exists():
+        pytest.skip("The first release kept no record.")
+    assert main(["records", "--json"]) == 0
+    answered = sum(len(pd.read_csv(file)) for file in Path("answers").glob("*.csv"))
+    assert len(json.loads(capsys.readouterr().out)) == answered
