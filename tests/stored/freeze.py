@@ -28,7 +28,8 @@ FEW_TREES = " ".join(
 )
 FORECAST = (
     f"{COMMON} {FEW_TREES} eval.repeats=1 data.path=self_heating.csv data.target=co data.time=time "
-    "data.ahead=6h data.limits=self_heating_limits.csv"
+    "data.ahead=6h data.limits=self_heating_limits.csv "
+    "model.members.gaussian_process.max_rows=30 model.members.power_law.max_rows=30"
 )
 STANDARDS = """indicator,safest,worst,safest_above
 ignition_period,180,20,
