@@ -56,7 +56,7 @@ class Watched:
 
 
 @dataclass(frozen=True)
-class Assessment:
+class InServiceTests:
     n_rows: int
     values: list[Watched]
     gaps: list[Watched]
@@ -109,7 +109,7 @@ def assess(
     *,
     series: bool = False,
     anchor: int | None = None,
-) -> Assessment:
+) -> InServiceTests:
     """Tests new rows against the training rows, and their errors against the held-out ones.
 
     Parameters
@@ -157,7 +157,7 @@ def assess(
     factor = None
     if promised and served and not served.levels and _alerts(errors[0]):
         factor = unit_factor(promised.actual, served.actual[served.row >= errors[0].start])
-    return Assessment(len(new), values, gaps, errors, factor)
+    return InServiceTests(len(new), values, gaps, errors, factor)
 
 
 def unit_factor(before: Floats, after: Floats) -> float | None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.evaluation.held_out import HeldOut
-from minerisk.evaluation.in_service import Assessment, Watched
+from minerisk.evaluation.in_service import InServiceTests, Watched
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.phrases import number
@@ -34,7 +34,7 @@ class Findings:
     source: str | None
     """The log, or None for the prediction record."""
     schema: Schema
-    assessment: Assessment
+    assessment: InServiceTests
     when: pd.Series
     """Each new row's date, or else its number in the file."""
     scores: dict[str, Estimate]

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from minerisk.evaluation.in_service import Assessment, Watched
+from minerisk.evaluation.in_service import InServiceTests, Watched
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import describe
 from minerisk.notices import Notice
@@ -43,7 +43,7 @@ def errors(number: int, each: Watched, when: pd.Series, promised: Estimate | Non
         return sheet.chart(f"errors_{number}", Notice(f"monitor.{each.name}"), caption)
 
 
-def evidence(found: Assessment, when: pd.Series) -> Chart:
+def evidence(found: InServiceTests, when: pd.Series) -> Chart:
     with canvas(3.5, 1.7) as sheet:
         for name, kind in (("indicators", found.values + found.gaps), ("errors", found.errors)):
             curves = [
