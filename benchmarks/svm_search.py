@@ -112,7 +112,7 @@ def timings(full: bool = False) -> Iterator[Timing]:
         PEER,
         small.cross_validate,
         repeats=1,
-        units=small.clusters,
+        units=small.units,
         clock=time.perf_counter,
     )
     for case in (

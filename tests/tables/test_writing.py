@@ -106,3 +106,13 @@ def test_batches_give_the_same_file_as_the_whole(tmp_path):
     )
     write_table(FRAME.iloc[:, :3], tmp_path / "whole.csv")
     assert (tmp_path / "parts.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
+def test_a_table_written_in_parts_is_the_same_file(tmp_path, monkeypatch):
+    frame = pd.DataFrame(
+        {"测点": [f"={row}" for row in range(7)], "gas": [1.5, 2, None, 4, 5, 6, 7]}
+    )
+    write_table(frame, tmp_path / "whole.csv")
+    monkeypatch.setattr("minerisk.tables.writing._ROWS_AT_ONCE", 3)
+    write_table(frame, tmp_path / "parts.csv")
+    assert (tmp_path / "parts.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()

@@ -1,5 +1,6 @@
 """Writing tables so that a spreadsheet shows them as they are."""
 
+import codecs
 import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -26,6 +27,8 @@ _FORMULA = r"^\s*[-+=@]"
 # Programs read standard output, so there a mine level such as -450m stays as it is.
 _ACTIVE_FORMULA = r"^\s*(?:[=@]|[-+].*[(|!=+*])"
 _NUMBER = re.compile(r"[-+]?\d{1,11}(\.\d+)?([eE][-+]?\d\d?)?", re.ASCII)
+
+_ROWS_AT_ONCE = 50_000
 
 Sheets = Iterable[Callable[[Any], None]]
 
@@ -73,7 +76,7 @@ class TableFile:
             (draft / self.path.name).open("w", encoding="utf-8-sig", newline="") as file,
         ):
             for number, batch in enumerate(batches):
-                file.write(_delimited(batch, _SEPARATORS[suffix], _FORMULA, header=number == 0))
+                file.writelines(_delimited(batch, _SEPARATORS[suffix], _FORMULA, number == 0))
 
 
 def write_table(
@@ -104,9 +107,11 @@ def write_table(
     if suffix == ".xlsx":
         _write_sheet(frame, path, numeric, sheets)
         return
-    text = _delimited(frame, _SEPARATORS[suffix], _FORMULA)
+    parts = [text.encode() for text in _delimited(frame, _SEPARATORS[suffix], _FORMULA)]
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
-    path.write_bytes(text.encode("utf-8" if for_programs and text.isascii() else "utf-8-sig"))
+    mark = b"" if for_programs and all(part.isascii() for part in parts) else codecs.BOM_UTF8
+    with path.open("wb") as file:
+        file.writelines([mark, *parts])
 
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
@@ -120,7 +125,7 @@ def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
     -450m,3.5
     '=1+1,
     """
-    stream.write(_delimited(frame, ",", _ACTIVE_FORMULA))
+    stream.writelines(_delimited(frame, ",", _ACTIVE_FORMULA))
 
 
 @contextmanager
@@ -152,12 +157,16 @@ def _texts(values: pd.Series) -> pa.Array:
     return as_text(arrow_column(values.astype("str") if values.dtype.kind in "Mb" else values))
 
 
-def _delimited(frame: pd.DataFrame, separator: str, formula: str, header: bool = True) -> str:
+def _delimited(
+    frame: pd.DataFrame, separator: str, formula: str, header: bool = True
+) -> Iterator[str]:
+    """In parts, since pandas makes a Python string of every cell that it writes."""
     names = _fields(pd.Series(map(str, frame.columns)), formula).tolist()
-    fields = pd.concat([_fields(values, formula) for _, values in frame.items()], axis="columns")
-    return fields.to_csv(
-        sep=separator, header=names if header else False, index=False, lineterminator="\n"
-    )
+    for start in range(0, max(len(frame), 1), _ROWS_AT_ONCE):
+        rows = frame.iloc[start : start + _ROWS_AT_ONCE]
+        fields = pd.concat([_fields(values, formula) for _, values in rows.items()], axis="columns")
+        own_header = names if header and not start else False
+        yield fields.to_csv(sep=separator, header=own_header, index=False, lineterminator="\n")
 
 
 def _fields(values: pd.Series, formula: str) -> pd.Series:
