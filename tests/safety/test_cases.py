@@ -154,7 +154,7 @@ def test_todays_faces_against_the_mines_limits(faces, call):
 
 def test_limits_given_later_tighten_and_never_loosen(faces, tmp_path):
     (limits := tmp_path / "limits.csv").write_text(
-        "indicator,at_or_above,at_or_below\n破坏类型,Ⅴ,\nK1,9,\n里程(m),,1\n", "utf-8"
+        "indicator,at_or_above,at_or_below,Remarks\n破坏类型,Ⅴ,,\nK1,9,,new\n里程(m),,1,\n", "utf-8"
     )
     over = faces("limited", "--limits", limits)[1]["over_limit"]
     assert over[[2, 6, 7]].fillna("").tolist() == ["K1", "", "破坏类型"]

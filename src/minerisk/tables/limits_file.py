@@ -27,7 +27,7 @@ _PLAIN_NUMBER = (
     "data.orders={COLUMN:[a,b,c]}."
 )
 _UNIT = ("unit", "单位")
-_REMARKS = (*_UNIT, "note", "备注")
+_REMARKS = (*_UNIT, "note", "notes", "remark", "remarks", "备注", "说明")
 
 
 def read_limits(
