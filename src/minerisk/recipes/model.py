@@ -13,6 +13,7 @@ from sklearn import config_context
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.notices import Notice
+from minerisk.recipes.answers import answer_table
 from minerisk.recipes.blend import Blend
 from minerisk.recipes.conformal import ClassSets, Intervals, normal_margin
 from minerisk.recipes.decision import DecisionRule
@@ -21,16 +22,10 @@ from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.guard import Guard
 from minerisk.recipes.training_range import TrainingRange
 from minerisk.recipes.verdict import Judgement, RowFindings, hazard_is_possible, judge
-from minerisk.tables import Inputs, Schema, encode, required_columns
-from minerisk.tables.cells.numbers import read_numbers
+from minerisk.tables import Inputs, Schema, required_columns
 from minerisk.tables.cells.readings import Readings
-from minerisk.tables.cells.text import arrow_column
-from minerisk.tables.flags import flagged_names
-from minerisk.tables.inputs import forecast_times, select_columns
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.limits_file import LimitsSource, with_limits
-from minerisk.tables.names import find_column
-from minerisk.tables.verdicts import verdict_columns
 
 # LIBSVM, the trees and NumPy all work outside Python's lock. Each thread holds a chunk in memory.
 THREADS = min(os.cpu_count() or 1, 4)
@@ -143,33 +138,7 @@ class HazardModel:
     def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
         if not len(frame):
             return self.predict_table(self.example(), explain=explain).iloc[:0]
-        inputs = encode(self.schema, frame)
-        judged = self.judge_inputs(inputs)
-        names, found = self.schema.columns, judged.findings
-        table = pd.DataFrame(judged.forecast.columns(self.schema.levels))
-        if "p_over_limit" in table:
-            table["p_over_limit"] = table["p_over_limit"].mask(found.far.any(axis=1))
-        if explain:
-            table["drivers"] = self._drivers(inputs.X, judged.forecast)
-        gaps = inputs.gaps | found.no_data
-        table["imputed"] = flagged_names(gaps, names)
-        if found.blank.any():
-            # A guess from no evidence would look like any other prediction.
-            table = table.mask(pd.Series(found.blank), axis=0)
-        series, time = self.schema.reading, self.schema.time
-        if inputs.timeline and series.ahead and time and time != "row":
-            given = select_columns([time], frame)[time]
-            table.insert(0, "forecast_for", forecast_times(inputs.timeline, series, given))
-        outside = ~gaps & self.seen.outside(inputs.X[:, -len(names) :])
-        table["out_of_range"] = flagged_names(outside, names)
-        table["note"] = self._notes(found)
-        if self.gives_verdicts:
-            cleared = Notice("verdict.clear", coverage=100 * self.conformal.level)
-            limits = inputs.limits.beside(self._measured_target(frame))
-            alarms = {**limits.alarms(self.schema.orders), **judged.alarms}
-            columns = verdict_columns(len(table), alarms, judged.doubts, cleared)
-            table = table.assign(**columns, over_limit=limits.names_reached())
-        return table.set_axis(frame.index)
+        return answer_table(self, frame, self._drivers if explain else None)
 
     def example(self) -> pd.DataFrame:
         seen, schema = self.seen, self.schema
@@ -189,15 +158,6 @@ class HazardModel:
                 if schema.reading.dated:
                     frame[name] = pd.to_datetime(frame[name], unit="s", origin="2025").astype(str)
         return frame
-
-    def _measured_target(self, frame: pd.DataFrame) -> LimitCheck:
-        """A row may come with its target measured, and past its limit. Words there are let be."""
-        target, limit = self.schema.target, self.schema.target_limit
-        frame = frame.rename(columns=str)
-        if limit is None or (name := find_column(target, list(frame.columns))) is None:
-            return LimitCheck.of((), {}, len(frame))
-        readings = read_numbers(arrow_column(frame[name]), name=name)
-        return LimitCheck.of([limit], {target: readings}, len(frame))
 
     def _guard(self, threads: int) -> Guard:
         return Guard(partial(self._respond, threads), self.seen, self.direction)
@@ -247,16 +207,6 @@ class HazardModel:
             ends = limit.at_or_below, limit.at_or_above
             chance = self.conformal.chance_outside(values, spread, *ends)
         return Forecast(values, bounds=self.conformal(values, spread), chance=chance)
-
-    def _notes(self, found: RowFindings) -> pd.api.extensions.ExtensionArray:
-        answered = ~found.blank
-        notes = found.doubts(self.schema.columns)
-        if isinstance(self.conformal, ClassSets):
-            for code in self.conformal.too_rare:
-                notes[Notice("verdict.too_rare", level=self.schema.levels[code])] = answered
-        elif np.isinf(self.conformal.above):
-            notes[Notice("verdict.no_interval")] = answered
-        return flagged_names(np.column_stack(list(notes.values())), list(notes))
 
     def _drivers(self, X: Floats, forecast: Forecast) -> list[str]:
         def respond(rows: Floats) -> Floats:
