@@ -1,3 +1,4 @@
+import csv
 import datetime
 import io
 
@@ -113,6 +114,29 @@ def test_a_table_written_in_parts_is_the_same_file(tmp_path, monkeypatch):
         {"测点": [f"={row}" for row in range(7)], "gas": [1.5, 2, None, 4, 5, 6, 7]}
     )
     write_table(frame, tmp_path / "whole.csv")
-    monkeypatch.setattr("minerisk.tables.writing._ROWS_AT_ONCE", 3)
+    monkeypatch.setattr("minerisk.tables.csv_text._ROWS_AT_ONCE", 3)
     write_table(frame, tmp_path / "parts.csv")
     assert (tmp_path / "parts.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
+def test_a_workbook_made_in_parts_is_the_same(tmp_path, monkeypatch):
+    write_table(FRAME, tmp_path / "whole.xlsx")
+    monkeypatch.setattr(writing, "_ROWS_AT_ONCE", 1)
+    write_table(FRAME, tmp_path / "parts.xlsx")
+    whole, parts = (openpyxl.load_workbook(tmp_path / f"{n}.xlsx") for n in ("whole", "parts"))
+    assert list(parts.active.values) == list(whole.active.values)
+
+
+@pytest.mark.parametrize(("name", "separator"), [("out.csv", ","), ("out.tsv", "\t")])
+def test_cells_are_quoted_as_pythons_own_writer_quotes_them(tmp_path, name, separator):
+    random = np.random.default_rng(0)
+    for width in [1, 1, 2, 3, 5] * 4:
+        letters = random.choice([*"ab瓦 ,\t\"\n';"], 4)
+        rows = [
+            ["".join(random.choice(letters, random.integers(4))) for _ in range(width)]
+            for _ in range(12)
+        ]
+        write_table(pd.DataFrame(rows[1:], columns=rows[0]), tmp_path / name)
+        expected = io.StringIO()
+        csv.writer(expected, delimiter=separator, lineterminator="\n").writerows(rows)
+        assert (tmp_path / name).read_bytes() == expected.getvalue().encode("utf-8-sig")

@@ -6,29 +6,22 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from itertools import chain, islice
 from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from minerisk.errors import InputError
 from minerisk.results import Destination
-from minerisk.tables.cells.text import arrow_column, as_text
+from minerisk.tables.csv_text import ACTIVE_FORMULA, column_text, csv_parts
 
 EXCEL_ROWS = 1_048_576
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_SIGNED_NUMBER = r"^(?:[-+][\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*$"
-# A spreadsheet takes any of these for a formula.
-_FORMULA = r"^\s*[-+=@]"
-# Programs read standard output, so there a mine level such as -450m stays as it is.
-_ACTIVE_FORMULA = r"^\s*(?:[=@]|[-+].*[(|!=+*])"
 _NUMBER = re.compile(r"[-+]?\d{1,11}(\.\d+)?([eE][-+]?\d\d?)?", re.ASCII)
-
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 10_000
 
 Sheets = Iterable[Callable[[Any], None]]
 
@@ -71,12 +64,10 @@ class TableFile:
         if (suffix := _suffix(self.path)) == ".xlsx":
             self.write(pd.concat(batches, ignore_index=True))
             return
-        with (
-            self._destination.writing() as draft,
-            (draft / self.path.name).open("w", encoding="utf-8-sig", newline="") as file,
-        ):
+        with self._destination.writing() as draft, (draft / self.path.name).open("wb") as file:
+            file.write(codecs.BOM_UTF8)
             for number, batch in enumerate(batches):
-                file.writelines(_delimited(batch, _SEPARATORS[suffix], _FORMULA, number == 0))
+                file.writelines(csv_parts(batch, _SEPARATORS[suffix], header=number == 0))
 
 
 def write_table(
@@ -107,11 +98,14 @@ def write_table(
     if suffix == ".xlsx":
         _write_sheet(frame, path, numeric, sheets)
         return
-    parts = [text.encode() for text in _delimited(frame, _SEPARATORS[suffix], _FORMULA)]
+    parts: Iterable[bytes] = csv_parts(frame, _SEPARATORS[suffix])
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
-    mark = b"" if for_programs and all(part.isascii() for part in parts) else codecs.BOM_UTF8
+    mark = codecs.BOM_UTF8
+    if for_programs and all(map(bytes.isascii, parts := list(parts))):
+        mark = b""
     with path.open("wb") as file:
-        file.writelines([mark, *parts])
+        file.write(mark)
+        file.writelines(parts)
 
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
@@ -125,7 +119,7 @@ def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
     -450m,3.5
     '=1+1,
     """
-    stream.writelines(_delimited(frame, ",", _ACTIVE_FORMULA))
+    stream.writelines(part.decode() for part in csv_parts(frame, formula=ACTIVE_FORMULA))
 
 
 @contextmanager
@@ -152,37 +146,6 @@ def _suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _texts(values: pd.Series) -> pa.Array:
-    """Arrow writes numbers several times as fast as pandas, which writes dates more plainly."""
-    return as_text(arrow_column(values.astype("str") if values.dtype.kind in "Mb" else values))
-
-
-def _delimited(
-    frame: pd.DataFrame, separator: str, formula: str, header: bool = True
-) -> Iterator[str]:
-    """In parts, since pandas makes a Python string of every cell that it writes."""
-    names = _fields(pd.Series(map(str, frame.columns)), formula).tolist()
-    for start in range(0, max(len(frame), 1), _ROWS_AT_ONCE):
-        rows = frame.iloc[start : start + _ROWS_AT_ONCE]
-        fields = pd.concat([_fields(values, formula) for _, values in rows.items()], axis="columns")
-        own_header = names if header and not start else False
-        yield fields.to_csv(sep=separator, header=own_header, index=False, lineterminator="\n")
-
-
-def _fields(values: pd.Series, formula: str) -> pd.Series:
-    """A column as text, with an apostrophe before whatever a spreadsheet would run."""
-    texts = _texts(values)
-    if not pd.api.types.is_numeric_dtype(values):
-        # Python's CSV writer leaves a lone carriage return unquoted, and it would start a new row.
-        texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
-        risky = pc.and_not(
-            pc.match_substring_regex(texts, formula),
-            pc.match_substring_regex(texts, _SIGNED_NUMBER),
-        )
-        texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
-    return texts.to_pandas()
-
-
 def _write_sheet(frame: pd.DataFrame, path: Path, numeric: Collection[str], sheets: Sheets) -> None:
     """One sheet, with columns wide enough to read under a bold header that stays in view."""
     if len(frame) >= EXCEL_ROWS:
@@ -193,9 +156,12 @@ def _write_sheet(frame: pd.DataFrame, path: Path, numeric: Collection[str], shee
     with new_workbook(path, {"constant_memory": True, "remove_timezone": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
-        columns = [_cells(values, name in numeric) for name, values in frame.items()]
-        for place, (name, cells) in enumerate(zip(frame.columns, columns, strict=True)):
-            width = max(len(str(cell).encode("gb18030")) for cell in [name, *cells[:200]])
+        columns = []
+        for place, (name, values) in enumerate(frame.items()):
+            cells = _cells(values, name in numeric)
+            top = list(islice(cells, 200))
+            columns.append(chain(top, cells))
+            width = max(len(str(cell).encode("gb18030")) for cell in [name, *top])
             sheet.set_column(place, place, min(max(width + 2, 9), 60))
             write_text(sheet, 0, place, str(name), bold)
         day = book.add_format({"num_format": "yyyy-mm-dd"})
@@ -212,17 +178,21 @@ def _write_sheet(frame: pd.DataFrame, path: Path, numeric: Collection[str], shee
             add_sheet(book)
 
 
-def _cells(values: pd.Series, is_measurement: bool) -> list[Any]:
-    """A column as numbers, dates and texts. A gap is None."""
-    if values.dtype.kind == "M":
-        has_time = (values.dropna() != values.dropna().dt.normalize()).any()
-        values = values if has_time else values.dt.date
-        return [None if pd.isna(cell) else cell for cell in values]
-    if values.dtype.kind == "f":
-        cells = values.to_numpy(object, na_value=None)
-        return [str(cell) if cell in (inf, -inf) else cell for cell in cells]
-    texts = _texts(values).to_pylist()
-    return [_number_or_text(text, is_measurement) if text else None for text in texts]
+def _cells(values: pd.Series, is_measurement: bool) -> Iterator[Any]:
+    """A column as numbers, dates and texts, which are made a few at a time. A gap is None."""
+    kind = values.dtype.kind
+    has_time = kind == "M" and (values.dropna() != values.dropna().dt.normalize()).any()
+    for start in range(0, len(values), _ROWS_AT_ONCE):
+        part = values.iloc[start : start + _ROWS_AT_ONCE]
+        if kind == "M":
+            dates = part if has_time else part.dt.date
+            yield from (None if pd.isna(cell) else cell for cell in dates)
+        elif kind == "f":
+            cells = part.to_numpy(object, na_value=None)
+            yield from (str(cell) if cell in (inf, -inf) else cell for cell in cells)
+        else:
+            texts = column_text(part).to_pylist()
+            yield from (_number_or_text(text, is_measurement) if text else None for text in texts)
 
 
 def _number_or_text(text: str, is_measurement: bool) -> float | str:
