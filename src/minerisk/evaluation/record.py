@@ -10,6 +10,7 @@ from minerisk.evaluation.external import ExternalScores
 from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import Estimate
 from minerisk.models.threshold import ThresholdRule
+from minerisk.recipes.answers import forecast_columns
 from minerisk.recipes.fitting import Fit
 from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.recipe import Recipe
@@ -78,7 +79,7 @@ class Evaluation:
         data, held = self.data, self.held_out
         labels = np.array(held.levels, dtype=object)
         forecast = Forecast(held.predicted, held.probabilities, held.sets, held.bounds, held.chance)
-        columns = forecast.columns(held.levels)
+        columns = forecast_columns(forecast, held.levels)
         table = {
             "repeat": held.repeat,
             "row": held.row,
