@@ -1,10 +1,14 @@
 """A model's judgement of some rows, as the table that users read."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray, take
 
 from minerisk.arrays import Floats
 from minerisk.notices import Notice
@@ -14,12 +18,15 @@ from minerisk.recipes.training_range import TrainingRange
 from minerisk.recipes.verdict import Judgement, RowFindings
 from minerisk.tables import Inputs, Schema, encode
 from minerisk.tables.cells.numbers import read_numbers
-from minerisk.tables.cells.text import arrow_column
-from minerisk.tables.flags import flagged_names
-from minerisk.tables.inputs import forecast_times, select_columns
+from minerisk.tables.cells.text import arrow_column, distinct
+from minerisk.tables.flags import flagged_names, text_column
+from minerisk.tables.inputs import named_columns
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import find_column
-from minerisk.tables.verdicts import verdict_columns
+from minerisk.tables.series import Series, Timeline
+from minerisk.tables.verdicts import Reasons, verdict_columns, worded
+
+_UTC_OFFSET = r":\d\d(?:\.\d+)? ?(?P<offset>Z|[+-]\d\d:?\d\d)$"
 
 
 class Judge(Protocol):
@@ -41,34 +48,38 @@ def answer_table(
     frame: pd.DataFrame,
     drivers: Callable[[Floats, Forecast], list[str]] | None = None,
 ) -> pd.DataFrame:
+    """The model's columns for each row of `frame`, under its index. `drivers` adds theirs."""
     schema = model.schema
     inputs = encode(schema, frame)
     judged = model.judge_inputs(inputs)
-    names, found = schema.columns, judged.findings
-    table = pd.DataFrame(forecast_columns(judged.forecast, schema.levels))
-    if "p_over_limit" in table:
-        table["p_over_limit"] = table["p_over_limit"].mask(found.far.any(axis=1))
-    if drivers:
-        table["drivers"] = drivers(inputs.X, judged.forecast)
+    names, found, forecast = schema.columns, judged.findings, judged.forecast
     gaps = inputs.gaps | found.no_data
-    table["imputed"] = flagged_names(gaps, names)
+
+    columns = forecast_columns(forecast, schema.levels)
+    if forecast.chance is not None:
+        columns["p_over_limit"] = np.where(found.far.any(axis=1), np.nan, forecast.chance)
+    if drivers:
+        columns["drivers"] = pd.array(drivers(inputs.X, forecast), dtype="str")
+    columns["imputed"] = flagged_names(gaps, names)
     if found.blank.any():
         # A guess from no evidence would look like any other prediction.
-        table = table.mask(pd.Series(found.blank), axis=0)
+        rows = np.where(found.blank, -1, np.arange(len(frame)))
+        columns = {name: take(cells, rows, allow_fill=True) for name, cells in columns.items()}
+
     series, time = schema.reading, schema.time
     if inputs.timeline and series.ahead and time and time != "row":
-        given = select_columns([time], frame)[time]
-        table.insert(0, "forecast_for", forecast_times(inputs.timeline, series, given))
+        given = named_columns([time], frame)[time]
+        columns = {"forecast_for": _forecast_times(inputs.timeline, series, given), **columns}
     outside = ~gaps & model.seen.outside(inputs.X[:, -len(names) :])
-    table["out_of_range"] = flagged_names(outside, names)
-    table["note"] = _notes(model, found)
+    columns["out_of_range"] = flagged_names(outside, names)
+    columns["note"] = worded(len(frame), _notes(model, found))
     if model.gives_verdicts:
         cleared = Notice("verdict.clear", coverage=100 * model.conformal.level)
-        limits = inputs.limits.beside(_measured_target(schema, frame))
+        limits = _with_measured_target(inputs.limits, schema, frame)
         alarms = {**limits.alarms(schema.orders), **judged.alarms}
-        columns = verdict_columns(len(table), alarms, judged.doubts, cleared)
-        table = table.assign(**columns, over_limit=limits.names_reached())
-    return table.set_axis(frame.index)
+        columns |= verdict_columns(len(frame), alarms, judged.doubts, cleared)
+        columns["over_limit"] = limits.names_reached()
+    return pd.DataFrame(columns, index=frame.index.view(), copy=False)
 
 
 def forecast_columns(forecast: Forecast, levels: tuple[str, ...]) -> dict[str, Any]:
@@ -79,23 +90,38 @@ def forecast_columns(forecast: Forecast, levels: tuple[str, ...]) -> dict[str, A
         return {"prediction": forecast.predicted, "lower": lower, "upper": upper, **chance}
     assert forecast.probabilities is not None and forecast.sets is not None
     return {
-        "prediction": pd.array(levels, dtype="str").take(forecast.predicted),
+        "prediction": text_column(levels, forecast.predicted),
         **{f"p_{level}": own for level, own in zip(levels, forecast.probabilities.T, strict=True)},
         "prediction_set": flagged_names(forecast.sets, levels),
     }
 
 
-def _measured_target(schema: Schema, frame: pd.DataFrame) -> LimitCheck:
+def _forecast_times(
+    timeline: Timeline, series: Series, given: pd.Series
+) -> Floats | ExtensionArray:
+    """The time that each row's forecast is for. A date is text, with its row's offset from UTC."""
+    times = timeline.times[timeline.place] + series.ahead
+    if not series.dated:
+        return times
+    found = pc.extract_regex(arrow_column(given.astype(str)), _UTC_OFFSET)
+    offsets, which = distinct(pc.struct_field(found, "offset"))
+    zones = [datetime.strptime(offset or "Z", "%z").utcoffset() for offset in offsets.to_pylist()]
+    shifts = np.array(zones, "timedelta64[s]")
+    local = pa.array(times.round().astype("datetime64[s]") + shifts[which]).cast(offsets.type)
+    text = pc.binary_join_element_wise(local, offsets.take(which), pa.scalar("", offsets.type))
+    return pd.array(text, dtype="str")
+
+
+def _with_measured_target(limits: LimitCheck, schema: Schema, frame: pd.DataFrame) -> LimitCheck:
     """A row may come with its target measured, and past its limit. Words there are let be."""
     target, limit = schema.target, schema.target_limit
-    frame = frame.rename(columns=str)
-    if limit is None or (name := find_column(target, list(frame.columns))) is None:
-        return LimitCheck.of((), {}, len(frame))
-    readings = read_numbers(arrow_column(frame[name]), name=name)
-    return LimitCheck.of([limit], {target: readings}, len(frame))
+    if limit is None or not (name := find_column(target, [*map(str, frame.columns.tolist())])):
+        return limits
+    readings = read_numbers(arrow_column(named_columns([name], frame)[name]), name=name)
+    return limits.beside(LimitCheck.of([limit], {target: readings}, len(frame)))
 
 
-def _notes(model: Judge, found: RowFindings) -> pd.api.extensions.ExtensionArray:
+def _notes(model: Judge, found: RowFindings) -> Reasons:
     answered = ~found.blank
     notes = found.doubts(model.schema.columns)
     if isinstance(model.conformal, ClassSets):
@@ -103,4 +129,4 @@ def _notes(model: Judge, found: RowFindings) -> pd.api.extensions.ExtensionArray
             notes[Notice("verdict.too_rare", level=model.schema.levels[code])] = answered
     elif np.isinf(model.conformal.above):
         notes[Notice("verdict.no_interval")] = answered
-    return flagged_names(np.column_stack(list(notes.values())), list(notes))
+    return notes

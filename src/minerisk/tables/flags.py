@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
-from pandas import array
+import pandas as pd
+import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
 from minerisk.arrays import Bools, Ints
+
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def row_patterns(flags: Bools) -> tuple[Bools, Ints]:
@@ -22,6 +25,15 @@ def row_patterns(flags: Bools) -> tuple[Bools, Ints]:
 
 def flagged_names(flags: Bools, names: Sequence[str]) -> ExtensionArray:
     """For each row of rows × names, the flagged names. Each pattern is spelt out only once."""
-    patterns, which = row_patterns(flags)
-    texts = ["; ".join(compress(names, pattern)) for pattern in patterns]
-    return array(texts, dtype="str").take(which)
+    flagged = np.flatnonzero(flags.any(axis=1))
+    texts, codes = [""], np.zeros(len(flags), np.intp)
+    if len(flagged):
+        patterns, which = row_patterns(flags[flagged])
+        texts += ["; ".join(compress(names, pattern)) for pattern in patterns.tolist()]
+        codes[flagged] = which + 1
+    return text_column(texts, codes)
+
+
+def text_column(texts: Sequence[str], codes: Ints) -> ExtensionArray:
+    """For each code, its text, in pandas's type for text."""
+    return pd.arrays.ArrowStringArray(pa.array(texts, pa.large_string()).take(codes), dtype=_TEXT)

@@ -17,7 +17,7 @@ from minerisk.tables.cells.text import arrow_column, cell_text
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import match_columns
 from minerisk.tables.schema import Schema
-from minerisk.tables.series import Series, Timeline, runs_backwards
+from minerisk.tables.series import Timeline, runs_backwards
 from minerisk.tables.units import STATED_UNITS, check_units, known_units, units_in_cells
 
 MAX_WINDOW_CELLS = 250_000_000
@@ -46,11 +46,14 @@ class Inputs:
 
 def required_columns(schema: Schema) -> tuple[str, ...]:
     """The indicators, those with limits, and the columns that say whose past is whose."""
-    order = [*schema.groups, schema.time] if schema.time else []
     limited = [limit.indicator for limit in schema.indicator_limits]
-    return tuple(
-        dict.fromkeys([*schema.columns, *limited, *(name for name in order if name != "row")])
-    )
+    return tuple(dict.fromkeys([*schema.columns, *limited, *_order_columns(schema)]))
+
+
+def _order_columns(schema: Schema) -> list[str]:
+    if schema.time is None:
+        return []
+    return [*schema.groups] if schema.time == "row" else [*schema.groups, schema.time]
 
 
 def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None) -> Inputs:
@@ -69,26 +72,23 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
     >>> encode(Schema(("K1",), "y", "regression"), pd.DataFrame({"k1": [">0.5"]})).X
     array([[0.5]])
     """
-    needed = required_columns(schema)
     if schema.time == "row":
         _require_oldest_first(frame)
-    given, frame = frame, select_columns(needed, frame)
+    columns = named_columns(required_columns(schema), frame)
     numeric = [name for name in schema.columns if name not in schema.categories]
-    measured = dict.fromkeys([*numeric, *(each.indicator for each in schema.indicator_limits)])
+    measured = [*numeric, *(each.indicator for each in schema.indicator_limits)]
     units = known_units(schema.units, schema.limits)
-    readings = read_columns(given, list(measured), schema.orders, units, row_numbers)
-    X = np.empty((len(frame), len(schema.columns)), order="F")
-    unseen = np.zeros(X.shape, bool, order="F")
+    readings = _read({name: columns[name] for name in measured}, schema.orders, units, row_numbers)
+    X = np.empty((len(frame), len(schema.columns)))
+    unseen = np.zeros(X.shape, bool)
     for index, name in enumerate(schema.columns):
         if name in schema.categories:
-            codes, unseen[:, index] = code_labels(
-                arrow_column(frame[name]), schema.categories[name]
-            )
+            cells = arrow_column(columns[name])
+            codes, unseen[:, index] = code_labels(cells, schema.categories[name])
             X[:, index] = np.where(codes < 0, np.nan, codes)
         else:
             X[:, index] = readings[name].values
             unseen[readings[name].unreadable, index] = True
-    X = np.ascontiguousarray(X)
     inputs = Inputs(
         X,
         gaps=np.isnan(X),
@@ -127,15 +127,27 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
 
 
 def timeline_of(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None) -> Timeline:
-    """The frame's rows in the order of `schema.time`. It must have the schema's own headers."""
+    """The frame's rows in the order of `schema.time`."""
+    assert schema.time is not None
+    columns = named_columns(_order_columns(schema), frame)
     if schema.time == "row":
         times = np.arange(len(frame), dtype=float)
     else:
-        times = to_times(frame[schema.time], row_numbers, dated=schema.reading.dated)
+        times = to_times(columns[schema.time], row_numbers, dated=schema.reading.dated)
     groups = np.zeros(len(frame), np.intp)
     for name in schema.groups:
-        groups = pd.factorize(groups * len(frame) + to_groups(frame[name], row_numbers))[0]
+        groups = pd.factorize(groups * len(frame) + to_groups(columns[name], row_numbers))[0]
     return Timeline.of(times, groups, schema.reading)
+
+
+def named_columns(names: Sequence[str], frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """For each of `names`, the frame's column that answers to it."""
+    headers, columns = [], {}
+    for header, column in frame.items():
+        headers.append(header)
+        columns[str(header)] = column
+    found = match_columns(names, headers, "The input")
+    return {name: columns[header] for name, header in zip(names, found, strict=True)}
 
 
 def select_columns(names: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:
@@ -152,11 +164,20 @@ def read_columns(
     row_numbers: Ints | None = None,
 ) -> dict[str, Readings]:
     """The measurements under `names`. A stated unit that is not the one in `units` is refused."""
-    readings, stated = {}, frame.attrs.get(STATED_UNITS, {})
-    frame = frame.rename(columns=str)
-    for name, column in zip(names, match_columns(names, frame.columns, "The input"), strict=True):
-        readings[name] = own = to_readings(frame[column], row_numbers, orders.get(name))
-        check_units(name, [*stated.get(column, []), *units_in_cells(own, row_numbers)], units)
+    return _read(named_columns(names, frame), orders, units, row_numbers)
+
+
+def _read(
+    columns: Mapping[str, pd.Series],
+    orders: Mapping[str, Sequence[str]],
+    units: Mapping[str, str],
+    row_numbers: Ints | None,
+) -> dict[str, Readings]:
+    readings = {}
+    for name, column in columns.items():
+        readings[name] = own = to_readings(column, row_numbers, orders.get(name))
+        stated = column.attrs.get(STATED_UNITS, {}).get(str(column.name), [])
+        check_units(name, [*stated, *units_in_cells(own, row_numbers)], units)
     return readings
 
 
@@ -171,7 +192,7 @@ def to_readings(
         codes, unseen = code_labels(arrow_column(values), order)
         ranks = np.where(codes < 0, np.nan, codes + 1)
         return Readings(ranks, ranks, ranks, np.flatnonzero(unseen))
-    if values.dtype == np.float64 and not np.isinf(floats := values.to_numpy()).any():
+    if (floats := _plain_numbers(values)) is not None and not np.isinf(floats).any():
         return Readings(floats, floats, floats)
     numbers = read_numbers(arrow_column(values), name=str(values.name))
     if numbers.unreadable.size:
@@ -181,6 +202,15 @@ def to_readings(
         wrong, fault = np.array([numbers.ambiguous]), "could have decimals or thousands"
         raise _refusal(values, wrong, row_numbers, fault, "Write it without a comma.")
     return numbers
+
+
+def _plain_numbers(values: pd.Series) -> Floats | None:
+    """The values of a column that needs no reading. One that holds only None is all gaps."""
+    if values.dtype in (np.float64, np.int64):
+        return values.to_numpy().astype(float, copy=False)
+    if values.dtype == object and pd.isna(values.to_numpy()).all():
+        return np.full(len(values), np.nan)
+    return None
 
 
 def to_times(values: pd.Series, row_numbers: Ints | None = None, *, dated: bool = False) -> Floats:
@@ -204,19 +234,6 @@ def to_times(values: pd.Series, row_numbers: Ints | None = None, *, dated: bool 
     if (unknown := np.flatnonzero(np.isnan(times))).size:
         raise _refusal(values, unknown, row_numbers, "is not a time", remedy)
     return times
-
-
-def forecast_times(timeline: Timeline, series: Series, given: pd.Series) -> np.ndarray:
-    """The time that each row's forecast is for. A date is text, with its row's offset from UTC."""
-    times = timeline.times[timeline.place] + series.ahead
-    if not series.dated:
-        return times
-    parts = given.astype(str).str.extract(r":\d\d(?:\.\d+)? ?(Z|([+-])(\d\d):?(\d\d))$").fillna("")
-    hours, minutes = (pd.to_numeric(parts[1] + parts[n]).fillna(0) for n in (2, 3))
-    local = (times + 3600 * hours + 60 * minutes).to_numpy().round().astype("datetime64[s]")
-    return (
-        pd.Series(np.datetime_as_string(local)).str.replace("T", " ") + parts[0].to_numpy()
-    ).to_numpy()
 
 
 def _seconds(dates: np.ndarray) -> Floats:

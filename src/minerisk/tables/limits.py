@@ -6,7 +6,6 @@ from math import inf
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from minerisk.arrays import Bools, Ints
@@ -57,8 +56,6 @@ class LimitCheck:
 
     def names_reached(self) -> ExtensionArray:
         """The result column `over_limit`."""
-        if not self.limits:
-            return pd.array([""], dtype="str").repeat(len(self.above))
         return flagged_names(self.reached, [limit.indicator for limit in self.limits])
 
     def take(self, rows: Ints) -> Self:

@@ -47,8 +47,8 @@ def check_units(name: str, statements: Iterable[StatedUnit], units: Mapping[str,
     In `units`, "" says that training stated none. A column that is absent was never asked: its
     model is older than this check, or it has only a limit.
     """
-    expected = units.get(name) or stated_unit(name)
     for unit, by, place in statements:
+        expected = units.get(name) or stated_unit(name)
         if expected and unit_key(unit) != unit_key(expected):
             raise InputError(
                 f"Column '{name}' must be in {expected}, but {place} says {unit}. Convert the "

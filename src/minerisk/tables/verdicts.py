@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from minerisk.arrays import Bools, Ints
-from minerisk.tables.flags import flagged_names
+from minerisk.tables.flags import flagged_names, text_column
 
 VERDICTS = ("clear", "check", "alarm")
 CLEAR, CHECK, ALARM = range(3)
@@ -31,7 +30,11 @@ def verdict_columns(
     """The result columns `verdict` and `reason`. `if_clear` is the reason that a clear row gets."""
     codes = verdicts(n_rows, alarms, doubts)
     reasons = {**alarms, **doubts, if_clear: codes == CLEAR}
-    return {
-        "verdict": pd.array(VERDICTS, dtype="str").take(codes),
-        "reason": flagged_names(np.column_stack(list(reasons.values())), list(reasons)),
-    }
+    return {"verdict": text_column(VERDICTS, codes), "reason": worded(n_rows, reasons)}
+
+
+def worded(n_rows: int, reasons: Reasons) -> ExtensionArray:
+    """For each row, the reasons that apply to it."""
+    given = [reason for reason, rows in reasons.items() if rows.any()]
+    flags = np.array([reasons[reason] for reason in given], bool).reshape(len(given), n_rows)
+    return flagged_names(flags.T, given)
