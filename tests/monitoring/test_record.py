@@ -16,7 +16,7 @@ from minerisk.cli.main import main
 from minerisk.monitoring import record as record_module
 from minerisk.monitoring.record import Entry, Record
 from minerisk.tracking import Store
-from minerisk.tracking.runs import current_user
+from minerisk.user import current_user
 from scripts import record_faults
 
 TODAY = "测点,time,GAS,depth\n007,早班,4.50,420\n008,早班,>15,500\n"

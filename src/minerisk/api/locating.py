@@ -10,7 +10,6 @@ from pathlib import Path
 import yaml
 
 from minerisk.persistence.model_format import Model, holds_model, load_model
-from minerisk.tracking import Store
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +36,8 @@ def open_named(
 ) -> NamedModel:
     if reference and holds_model(folder := Path(reference).expanduser()):
         return _from_folder(folder, str(folder.absolute()), trusted)
+    from minerisk.tracking import Store
+
     store = Store.open(create=False)
     if reference is None:
         reference = store.only_champion()

@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 
 from minerisk import __version__
 from minerisk.cli.language import split_language
@@ -47,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             return import_module(f"minerisk.cli.{command}").run(rest) or 0
     except InputError as error:
         return _fail(f"error: {error}", 2)
+    except ModuleNotFoundError as error:
+        return _fail(f"error: {_lacking(error)}", 2)
     except PromotionRefusedError as error:
         return _fail(f"refused: {error}", 3)
     except KeyboardInterrupt:
@@ -91,6 +94,16 @@ def _collect_garbage_less() -> None:
     # and once more on the way out, takes about a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+def _lacking(error: ModuleNotFoundError) -> str:
+    needs = f"this needs the library {str(error.name).partition('.')[0]}"
+    if find_spec("sklearn"):
+        return f"{needs}, which is not installed ({error})."
+    return (
+        f"{needs}, and this is a predict-only install, which runs `predict` and `records`. "
+        "For the rest, install the whole of minerisk: `pip install .` in a clone."
+    )
 
 
 def _fail(message: str, status: int) -> int:

@@ -22,7 +22,7 @@ import pandas as pd
 import pyarrow as pa
 
 from minerisk.errors import InputError
-from minerisk.tracking.runs import current_user
+from minerisk.user import current_user
 from minerisk.workspace import find_workspace, lasting
 
 FORMAT_VERSION = 1

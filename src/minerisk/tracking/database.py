@@ -5,6 +5,7 @@ import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from minerisk.errors import InputError
@@ -72,6 +73,12 @@ def create(database: Path) -> None:
             draft.replace(database)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def query(database: Path, sql: str, *values: str) -> list[Any]:
+    """The rows that a SELECT finds."""
+    with reporting_faults(str(database)), closing(sqlite3.connect(database, timeout=60)) as opened:
+        return opened.execute(sql, values).fetchall()
 
 
 def follow_move(database: Path) -> str | None:

@@ -5,9 +5,10 @@ MLflow may change these in any minor release, so `pyproject.toml` caps its versi
 
 import sqlite3
 import time
+from collections.abc import Callable, Collection
 from contextlib import closing
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 LONGEST_ARTIFACT_ROOT = 157
 # A tag on MLflow's default experiment: the folder in which the stored paths were last right.
 _HOME = "minerisk.home"
+_READY = 2
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -77,6 +79,67 @@ def move_home(connection: sqlite3.Connection, here: str) -> None:
                 moved,
             )
         connection.execute("UPDATE experiment_tags SET value = ? WHERE key = ?", (here, _HOME))
+
+
+class SqliteLookups:
+    """`catalogue.Lookups` in an SQLite store, which spare `predict` the import of MLflow.
+
+    `query` gives the rows for some SQL and its values.
+    """
+
+    def __init__(self, query: Callable[..., list[Any]]) -> None:
+        self._query = query
+
+    def knows_store(self) -> bool:
+        """Not if its schema is older than MLflow's own "workspaces", or if those divide it."""
+        if not self._query("SELECT name FROM sqlite_master WHERE name = 'workspaces'"):
+            return False
+        return not self._query("SELECT name FROM workspaces WHERE name != 'default'")
+
+    def aliases(self) -> dict[str, dict[str, str]]:
+        found: dict[str, dict[str, str]] = {}
+        for name, alias, version in self._query(
+            "SELECT name, alias, version FROM registered_models "
+            "LEFT JOIN registered_model_aliases USING (name) WHERE name NOT IN (SELECT name FROM "
+            "registered_model_tags WHERE key = 'mlflow.prompt.is_prompt' AND value = 'true')"
+        ):
+            found.setdefault(name, {}).update({alias: str(version)} if alias else {})
+        return found
+
+    def versions(self, name: str) -> list[str]:
+        return list(self._sources(name))
+
+    def source(self, name: str, version: str) -> str | None:
+        return self._sources(name).get(version)
+
+    def logged_model(self, model_id: str) -> tuple[bool, str] | None:
+        found = self._query(
+            "SELECT status, artifact_location FROM logged_models "
+            "WHERE model_id = ? AND lifecycle_stage != 'deleted'",
+            model_id,
+        )
+        return next(((status == _READY, location) for status, location in found), None)
+
+    def runs(self, prefix: str) -> list[tuple[str, Collection[str], str]]:
+        found = self._query(
+            "SELECT run_uuid, status, artifact_uri FROM runs JOIN experiments USING (experiment_id)"
+            " WHERE run_uuid = ? OR (run_uuid LIKE ? AND runs.lifecycle_stage = 'active'"
+            " AND experiments.lifecycle_stage = 'active') LIMIT 2",
+            prefix,
+            f"{prefix}%",
+        )
+        tags = "SELECT key FROM tags WHERE run_uuid = ?"
+        return [
+            (status, {key for (key,) in self._query(tags, run)}, uri) for run, status, uri in found
+        ]
+
+    def _sources(self, name: str) -> dict[str, str]:
+        found = self._query(
+            "SELECT version, storage_location, source FROM model_versions "
+            "WHERE name = ? AND current_stage != 'Deleted_Internal'",
+            name,
+        )
+        return {str(version): location or source for version, location, source in found}
 
 
 @cache

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
+Found = TypeVar("Found")
 _PLAIN = re.compile(r"[A-Za-z0-9_.\-]+")
 
 
@@ -36,18 +37,23 @@ def runs_with(
     return list(islice((run for run in runs if tags.items() <= run.data.tags.items()), limit))
 
 
-def run_by_prefix(client: "MlflowClient", text: str) -> "Run":
+def runs_from(client: "MlflowClient", prefix: str) -> list["Run"]:
+    """Up to two runs whose ids start with these hexadecimal digits."""
     from mlflow.exceptions import MlflowException
 
-    prefix = text.strip().lower()
-    if not re.fullmatch(r"[0-9a-f]{1,32}", prefix):
-        raise InputError(f"{text!r} is not a run id, which has up to 32 digits and letters a-f.")
     if len(prefix) == 32:
         # A search leaves out deleted runs, but a champion's run must stay readable by its full id.
         with suppress(MlflowException):
-            return client.get_run(prefix)
-    runs = list(islice(_search(client, f"attributes.run_id LIKE '{prefix}%'", 2), 2))
-    if not runs:
+            return [client.get_run(prefix)]
+    return list(islice(_search(client, f"attributes.run_id LIKE '{prefix}%'", 2), 2))
+
+
+def only_run(search: Callable[[str], list[Found]], text: str) -> Found:
+    """The one run that `search` finds for an id, or the start of one, as a user typed it."""
+    prefix = text.strip().lower()
+    if not re.fullmatch(r"[0-9a-f]{1,32}", prefix):
+        raise InputError(f"{text!r} is not a run id, which has up to 32 digits and letters a-f.")
+    if not (runs := search(prefix)):
         raise InputError(f"the store has no run {text}. `minerisk ui` lists the runs.")
     if len(runs) > 1:
         raise InputError(f"several run ids start with {text}. Give more of the id.")

@@ -1,6 +1,5 @@
 """One run: what is logged while it is open, and the record that is read back."""
 
-import getpass
 import hashlib
 import json
 import math
@@ -19,6 +18,7 @@ from minerisk.errors import InputError
 from minerisk.tracking import internals, queries
 from minerisk.tracking.connection import StoreError, redact, reporting_faults
 from minerisk.tracking.versioning import is_versioned
+from minerisk.user import current_user
 from minerisk.workspace import find_workspace, lasting
 
 if TYPE_CHECKING:
@@ -232,14 +232,6 @@ def provenance(workspace: Path) -> dict[str, str]:
     if commit := _git_commit(workspace):
         tags["mlflow.source.git.commit"] = commit
     return tags
-
-
-def current_user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError, ImportError):
-        # A container may run under a number that has no account.
-        return "unknown"
 
 
 def _git_commit(folder: Path) -> str | None:

@@ -145,7 +145,8 @@ class Store:
 
     def get_run(self, run_id: str) -> RunInfo:
         """The run with this id or unique start of one, whatever its status."""
-        return RunInfo.from_mlflow(queries.run_by_prefix(self.client, run_id), self.ui_url)
+        run = queries.only_run(partial(queries.runs_from, self.client), run_id)
+        return RunInfo.from_mlflow(run, self.ui_url)
 
     def finished_runs(
         self,
@@ -210,20 +211,28 @@ class Store:
             return self.database.parent.as_uri() + uri.removeprefix(self._old_home)
         return uri
 
+    @property
+    def _lookups(self) -> catalogue.Lookups:
+        if self.database:
+            direct = internals.SqliteLookups(partial(embedded.query, self.database))
+            if direct.knows_store():
+                return direct
+        return catalogue.ClientLookups(self.client)
+
     def only_champion(self) -> str:
         """The URI of the one champion. InputError, with the choices, if there is not just one."""
-        return catalogue.champion_uri(self.client)
+        return catalogue.champion_uri(self._lookups)
 
     def pinned(self, reference: str) -> str:
         """A reference that will mean the same model after an alias has moved."""
-        registered = catalogue.registered_version(self.client, reference)
+        registered = catalogue.registered_version(self._lookups, reference)
         return "models:/" + "/".join(registered) if registered else reference
 
     @contextmanager
     def model_folder(self, reference: str) -> Iterator[Path]:
         """The folder of the model that `load_model` would load. A download ends with the block."""
         with tempfile.TemporaryDirectory() as scratch:
-            yield self._fetch(catalogue.locate(self.client, reference), "", Path(scratch))
+            yield self._fetch(catalogue.locate(self._lookups, reference), "", Path(scratch))
 
     def load_model(self, reference: str) -> "Model":
         """The model behind `models:/NAME@ALIAS`, `models:/NAME/3`, a name, a run or its URI."""

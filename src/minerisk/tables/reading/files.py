@@ -13,7 +13,6 @@ from minerisk.tables.dataset import Source
 from minerisk.tables.names import option
 from minerisk.tables.reading.delimited import read_delimited
 from minerisk.tables.reading.sheet import MAX_BYTES, Sheet, arrow_sheet, check_size
-from minerisk.tables.reading.workbook import read_workbook
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -53,6 +52,8 @@ def open_sheet(
     data = _read_bytes(Path(path).expanduser())
     md5 = hashlib.md5(data, usedforsecurity=False).hexdigest()
     if data.startswith(_WORKBOOKS):
+        from minerisk.tables.reading.workbook import read_workbook
+
         source = Source(str(path), md5, sheet=None if sheet is None else str(sheet))
         return read_workbook(data, source, decimal)
     if sheet is not None:
