@@ -6,7 +6,7 @@ import minerisk
 
 PACKAGE = Path(minerisk.__file__).parent
 LAYERS = """cli sweep workflows promotion monitoring api tracking config reports
-persistence evaluation recipes models search risk impute features tables"""
+persistence evaluation recipes models search risk impute features inference tables"""
 HYDRA_USERS = {"cli", "sweep", "config"}
 OWNERS = {"mlflow": {"tracking", "promotion"}, "hydra": HYDRA_USERS, "omegaconf": HYDRA_USERS}
 

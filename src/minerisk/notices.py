@@ -9,7 +9,7 @@ from typing import Any, Self
 from minerisk.language import tr, use_language
 
 WORDING = Path(__file__).with_name("reports") / "wording"
-ENGLISH_ONLY = {"gate", "hidden_cells", "imputers", "store", "sweeps"}
+ENGLISH_ONLY = {"gate", "hidden_cells", "imputers", "model_format", "store", "sweeps"}
 """The topics that only the commands for data scientists word."""
 
 

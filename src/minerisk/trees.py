@@ -1,7 +1,9 @@
 """Forests of regression trees as plain arrays. Squared error on one-hot targets is Gini's."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +13,11 @@ from minerisk.arrays import Floats
 
 MOST_BINS = 512
 """The best cut is exact up to this many rows, and is sought between quantiles beyond."""
-COMPILED_FROM = 1_000_000
-"""The rows × trees from which loading Numba is quicker than walking the trees in NumPy."""
+COMPILED_FROM = 3_000_000
+"""Rows × trees. Once NumPy has walked this many, it has taken about as long as loading Numba."""
+_WALKED_AT_ONCE = 2**15
+
+_walked = 0
 
 
 @dataclass(frozen=True)
@@ -69,20 +74,46 @@ class Trees:
         used = grow(columns, bins, targets, weights, n_candidates, leaf_rows, seed, roots, *nodes)
         return cls(roots, *(array[:used].copy() for array in nodes))
 
+    @classmethod
+    def from_scikit_learn(cls, trees: Sequence[Any]) -> Self:
+        """From the `tree_` of each of its fitted trees."""
+        parts, roots = [], [0]
+        for tree in trees:
+            # Numbered afresh, so that each right child follows its left one.
+            splits = np.flatnonzero(tree.children_left >= 0)
+            children = np.column_stack([tree.children_left[splits], tree.children_right[splits]])
+            order = np.r_[0, children.ravel()]
+            is_leaf, place = tree.children_left[order] < 0, roots[-1] + np.argsort(order)
+            cuts = np.where(is_leaf, np.inf, tree.threshold[order])
+            single = cuts.astype(np.float32)
+            parts.append(
+                (
+                    np.where(is_leaf, 0, tree.feature[order]).astype(np.int32),
+                    # Rounded down, a threshold parts the single-precision values as it did.
+                    np.where(single > cuts, np.nextafter(single, -np.inf), single),
+                    place[np.where(is_leaf, order, tree.children_left[order])].astype(np.int32),
+                    tree.value[order].reshape(len(order), -1),
+                )
+            )
+            roots.append(roots[-1] + len(order))
+        return cls(np.array(roots[:-1], np.int32), *map(np.concatenate, zip(*parts, strict=True)))
+
     def predict(self, X: Floats) -> Floats:
         """Rows × outputs. Both ways add the trees up in one order, and so agree to the last bit."""
         with np.errstate(over="ignore"):
             inputs = np.array(X, np.float32, order="C")
         total = np.zeros((len(X), self.value.shape[1]))
-        if "minerisk.tree_steps" in sys.modules or len(X) * len(self.roots) >= COMPILED_FROM:
+        if _is_compiling_worthwhile(len(X) * len(self.roots)):
             from minerisk.tree_steps import add_leaves
 
             add_leaves(
                 inputs, self.roots, self.feature, self.threshold, self.left, self.value, total
             )
         else:
-            for leaves in self.leaves(inputs):
-                total += self.value[leaves]
+            size = 1 + _WALKED_AT_ONCE // len(self.roots)
+            for start in range(0, len(X), size):
+                values = self.value.take(self.leaves(inputs[start : start + size]), axis=0)
+                total[start : start + size] = values.cumsum(axis=0)[-1]
         return total / len(self.roots)
 
     def leaves(self, inputs: NDArray[np.float32]) -> NDArray:
@@ -96,20 +127,22 @@ class Trees:
                 return nodes
 
 
+def prepare_for_many_calls() -> None:
+    """Use the compiled walk from now on, if Numba is installed. Loading it takes half a second."""
+    global _walked
+    _walked = COMPILED_FROM
+
+
+def _is_compiling_worthwhile(work: int) -> bool:
+    global _walked
+    if "minerisk.tree_steps" in sys.modules:
+        return True
+    _walked += work
+    return _walked >= COMPILED_FROM and find_spec("numba") is not None
+
+
 def _bins(columns: NDArray) -> NDArray[np.uint16]:
     """Each cell's rank in its column, on a scale of at most `MOST_BINS`. Ties share one."""
     n = columns.shape[1]
     ranks = np.array([np.sort(column).searchsorted(column) for column in columns])
     return (ranks * min(n, MOST_BINS) // n).astype(np.uint16)
-
-
-@dataclass(frozen=True)
-class Forest:
-    """scikit-learn's private `Tree` objects, as the first release stored a forest."""
-
-    trees: tuple[Any, ...]
-
-    def predict(self, X: Floats) -> Floats:
-        inputs = np.ascontiguousarray(X, dtype=np.float32)
-        total = sum(tree.predict(inputs) for tree in self.trees)
-        return np.reshape(total, (len(X), -1)) / len(self.trees)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minerisk.impute import normal
-from minerisk.impute.normal import Normal
+from minerisk.inference.normal import Normal
 from minerisk.tables.flags import row_patterns
 
 

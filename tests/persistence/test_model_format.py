@@ -51,12 +51,12 @@ def test_a_folder_without_a_model_says_so(tmp_path):
 
 
 def test_other_library_versions_are_fine_while_the_answers_hold(folder):
-    edit_manifest(folder, libraries={"scikit-learn": "1.0"})
+    edit_manifest(folder, tied_to={"scikit-learn": "1.0"})
     assert load_model(folder).inputs == ("瓦斯",)
 
 
 def test_a_library_that_changes_the_answers_is_refused(folder, monkeypatch):
-    edit_manifest(folder, libraries={"scikit-learn": "1.0"})
+    edit_manifest(folder, tied_to={"scikit-learn": "1.0"})
     monkeypatch.setattr(LinearRegression, "predict", lambda self, rows: rows @ self.coef_ + 0.01)
     with pytest.raises(InputError, match=r"no longer gives the answers.*scikit-learn==1\.0"):
         load_model(folder)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from minerisk.models.base import softmax
+from minerisk.inference.functions import softmax
 from minerisk.recipes.calibration import calibrate
 
 

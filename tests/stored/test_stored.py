@@ -11,7 +11,9 @@ from minerisk.cli.main import main
 from minerisk.tracking import Store
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
+@pytest.fixture(
+    params=sorted(Path(__file__).parent.glob("format_*.zip")), ids=lambda path: path.stem
+)
 def stored(request, workspace):
     shutil.unpack_archive(request.param)
 

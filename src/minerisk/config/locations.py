@@ -20,3 +20,12 @@ def workspace_configs() -> list[Path]:
     """The YAML files in the workspace's `conf/`. In a clone of minerisk those are the built-in."""
     own = find_workspace() / "conf"
     return sorted(own.rglob("*.yaml")) if own.is_dir() and not own.samefile(BUILT_IN) else []
+
+
+MOVED_TARGETS: dict[str, dict[str, object]] = {
+    "minerisk.search.tpe.BatchTPESampler": {
+        "_target_": "optuna.samplers.TPESampler",
+        "constant_liar": False,
+    }
+}
+"""What a `_target_` in a stored run's config stands for today."""

@@ -10,12 +10,12 @@ from hydra.utils import get_object, instantiate
 from sklearn.base import BaseEstimator, clone
 
 from minerisk.config.compose import option
+from minerisk.config.locations import MOVED_TARGETS
 from minerisk.config.schema import MemberKeys, ModelKeys, Node, OptimizerKeys, PlainKeys
 from minerisk.errors import InputError
 from minerisk.estimators import is_setting_error
 from minerisk.keys import checked, unknown_key
 from minerisk.notices import Notice
-from minerisk.persistence.format_1 import MOVED_TARGETS
 from minerisk.persistence.own_parts import make_importable
 from minerisk.recipes.fitness import TUNABLE
 from minerisk.recipes.recipe import Budget, Member, Recipe, Tuning

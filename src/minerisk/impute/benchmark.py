@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.errors import InputError
 from minerisk.estimators import require_count, seeded
-from minerisk.impute.base import ColumnSummary
 from minerisk.impute.mcmc import MCMCImputer
+from minerisk.inference.columns import ColumnSummary
 
 _RESAMPLES = 1000
 # One to hide, and two from which to learn a mean and a spread.

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
 from minerisk.arrays import Floats
-from minerisk.errors import InputError
 from minerisk.estimators import require_count
 from minerisk.impute.base import Imputer, generator
 from minerisk.impute.mcmc import MCMCImputer
+from minerisk.inference.convert import fill_of
+from minerisk.inference.fills import Completions
 
 
 class GapSampler(Imputer):
@@ -47,21 +48,15 @@ class GapSampler(Imputer):
 
     def transform(self, X: ArrayLike) -> Floats:
         """The wrapped imputer's fill."""
-        return self._fill(self._read(X))
+        table = self._read(X)
+        return self.completions().fill(table)
 
     def sample(self, X: ArrayLike) -> Floats:
         """Completed tables, draws × rows × columns. Known cells are the same in all of them."""
         table = self._read(X)
-        gaps = np.isnan(table)
-        tables = self.normal_.scatter(gaps, self.noise_, exact=len(self.noise_) > 1)
-        tables += self._fill(table)
-        return np.clip(tables, *self.bounds_, out=tables, where=gaps)
+        completions = self.completions()
+        return completions.around(completions.fill(table), np.isnan(table))
 
-    def _fill(self, table: Floats) -> Floats:
-        filled = np.asarray(self.imputer_.transform(table))
-        if filled.shape != table.shape:
-            raise InputError(
-                f"{type(self.imputer_).__name__} turned {table.shape[1]} columns into "
-                f"{filled.shape[1]}: set keep_empty_features=True and add_indicator=False"
-            )
-        return filled
+    def completions(self) -> Completions:
+        """What was learned, as a record that needs no scikit-learn."""
+        return Completions(fill_of(self.imputer_), self.normal_, self.bounds_, self.noise_)

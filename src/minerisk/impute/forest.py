@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from minerisk.arrays import Floats
 from minerisk.estimators import require_count
-from minerisk.impute.base import ColumnSummary, Imputer, generator, standardise
+from minerisk.impute.base import Imputer, generator
+from minerisk.inference import convert
+from minerisk.inference.columns import ColumnSummary
 from minerisk.trees import Trees
 
 # Caps the time and the stored size on long tables, where each tree sees a different sample.
@@ -54,7 +56,8 @@ class ForestImputer(Imputer):
         require_count("trees", self.trees)
         require_count("rounds", self.rounds)
         self.columns_ = ColumnSummary.of(table)
-        gaps, filled, rng = np.isnan(table), self._start(table), generator(self.random_state)
+        gaps, filled = np.isnan(table), np.nan_to_num(self.columns_.scores(table))
+        rng = generator(self.random_state)
         counts = gaps.sum(axis=0)
         varied = [int(j) for j in np.argsort(counts, kind="stable") if self.columns_.scale[j] > 0]
         gappy = [j for j in varied if counts[j]]
@@ -83,11 +86,4 @@ class ForestImputer(Imputer):
 
     def transform(self, X: ArrayLike) -> Floats:
         table = self._read(X)
-        gaps, filled = np.isnan(table), self._start(table)
-        for j, forest in self.forests_ * self.rounds:
-            if (holes := gaps[:, j]).any():
-                filled[holes, j] = forest.predict(np.delete(filled[holes], j, axis=1))[:, 0]
-        return self.columns_.restore(table, filled)
-
-    def _start(self, table: Floats) -> Floats:
-        return np.nan_to_num(standardise(table, self.columns_.mean, self.columns_.scale))
+        return convert.forest_fill(self)(table)

@@ -19,8 +19,10 @@ from minerisk.impute.augmentation import (
     run_chains,
     split_r_hat,
 )
-from minerisk.impute.base import ColumnSummary, Imputer, generator, standardise
-from minerisk.impute.normal import Normal
+from minerisk.impute.base import Imputer, generator
+from minerisk.inference import convert
+from minerisk.inference.columns import ColumnSummary
+from minerisk.inference.normal import Normal
 
 _STORED_STEPS = 20
 # A step costs the cube of the columns, so a table wider than the first is modelled in blocks.
@@ -94,7 +96,7 @@ class MCMCImputer(Imputer):
             return self._fit_blocks(table)
 
         varied = columns.scale > 0
-        standard = standardise(table, columns.mean, columns.scale)[:, varied]
+        standard = columns.scores(table)[:, varied]
         try:
             centre, covariance = self._infer(standard, columns.count[varied])
             np.linalg.cholesky(covariance - 1e-12 * np.eye(len(covariance)))
@@ -109,8 +111,7 @@ class MCMCImputer(Imputer):
     def transform(self, X: ArrayLike) -> Floats:
         """The table with its gaps filled. A row's fill does not depend on the other rows."""
         table = self._read(X)
-        filled = self.normal_.fill(table)
-        return np.clip(filled, *self.bounds_, out=filled, where=np.isnan(table))
+        return convert.normal_fill(self)(table)
 
     def multiple_impute(self, X: ArrayLike, m: int = 5) -> Floats:
         """Multiple imputation: completed tables, each drawn under parameters of its own.
@@ -157,7 +158,7 @@ class MCMCImputer(Imputer):
 
     def _fit_blocks(self, table: Floats) -> Self:
         width, rng = table.shape[1], generator(self.random_state)
-        scores = np.nan_to_num(standardise(table, self.columns_.mean, self.columns_.scale))
+        scores = np.nan_to_num(self.columns_.scores(table))
         mean, covariance = np.empty(width), np.zeros((width, width))
         steps = self.steps or _BLOCK_STEPS
         self.trace_ = np.zeros((self.chains, steps, 2, width))

@@ -1,20 +1,16 @@
-"""scikit-learn's nearest-neighbour imputer, made indifferent to the columns' units."""
+"""Nearest-neighbour imputation, as scikit-learn's but indifferent to the columns' units."""
 
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import config_context
-from sklearn.impute import KNNImputer
 
 from minerisk.arrays import Floats, Ints
 from minerisk.estimators import require_count
-from minerisk.impute.base import ColumnSummary, Imputer, standardise
+from minerisk.impute.base import Imputer
+from minerisk.inference.columns import ColumnSummary
+from minerisk.inference.fills import NeighbourFill, grid_scores
 
-# On this grid distances are exact. Otherwise rounding, which varies with the size of the batch,
-# would decide between equally near rows.
-_GRID = 2.0**-20
-_DISTANCE_MEGABYTES = 16
 # Every gap is compared with every row that is kept, so keeping all would take quadratic time.
 _MOST_ROWS, _LEAST_VALUES = 2000, 200
 
@@ -22,7 +18,8 @@ _MOST_ROWS, _LEAST_VALUES = 2000, 200
 class NeighbourImputer(Imputer):
     """Fills a gap with the mean of the nearest rows, by distance in standard deviations.
 
-    Of a long table it keeps about 2,000 evenly spaced rows, and more for scarce columns.
+    Of a long table it keeps about 2,000 evenly spaced rows, and more for scarce columns. Of
+    equally near rows, the first are taken.
 
     Parameters
     ----------
@@ -42,20 +39,14 @@ class NeighbourImputer(Imputer):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         table = self._read(X, reset=True)
         require_count("neighbours", self.neighbours)
-        self.columns_ = ColumnSummary.of(table)
-        self.knn_ = KNNImputer(n_neighbors=self.neighbours, keep_empty_features=True)
-        self.knn_.fit(self._scores(table[_donors(table)]))
+        columns = ColumnSummary.of(table)
+        donors = grid_scores(columns, table[_donors(table)])
+        self.fill_ = NeighbourFill(columns, donors, int(self.neighbours))
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
         table = self._read(X)
-        if not np.isnan(table).any():
-            return table.copy()
-        with config_context(working_memory=_DISTANCE_MEGABYTES, transform_output="default"):
-            return self.columns_.restore(table, self.knn_.transform(self._scores(table)))
-
-    def _scores(self, table: Floats) -> Floats:
-        return np.rint(standardise(table, self.columns_.mean, self.columns_.scale) / _GRID) * _GRID
+        return self.fill_(table)
 
 
 def _donors(table: Floats) -> Ints:

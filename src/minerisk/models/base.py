@@ -51,9 +51,3 @@ class ArrayRegressor(RegressorMixin, ArrayModel):
 
     def predict(self, X: ArrayLike) -> Floats:
         return self._checked_outputs(X)[:, 0]
-
-
-def softmax(scores: Floats) -> Floats:
-    # SciPy's spends longer on its array-API dispatch than on a small batch.
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)

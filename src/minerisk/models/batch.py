@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 
 from minerisk.arrays import Floats, Ints
+from minerisk.inference.functions import ABSENT
+from minerisk.inference.tied import TiedRegressor, TiedScores
 
 Params = Mapping[str, Any]
-
-ABSENT = -30.0
-"""The score of a class that a fold's training rows lack."""
 
 
 @dataclass(frozen=True)
@@ -54,15 +53,9 @@ def fit_estimator(estimator: Any, X: Floats, y: NDArray) -> Ints | None:
 def responses(estimator: Any, X: Floats, n_classes: int, classes: Ints | None = None) -> Floats:
     """A regressor's predictions, or a score for each class code on a logit-like scale."""
     if not is_classifier(estimator):
-        return np.asarray(estimator.predict(X), dtype=float).reshape(len(X))
-    if hasattr(estimator, "decision_function"):
-        known = estimator.decision_function(X)
-        if known.ndim == 1:
-            known = np.column_stack([-known, known]) / 2
-    else:
-        known = np.log(estimator.predict_proba(X) + 1e-9)
+        return TiedRegressor(estimator)(X)[:, 0]
     scores = np.full((len(X), n_classes), ABSENT)
-    scores[:, estimator.classes_ if classes is None else classes] = known
+    scores[:, estimator.classes_ if classes is None else classes] = TiedScores(estimator)(X)
     return scores
 
 

@@ -8,6 +8,8 @@ from sklearn.utils import check_random_state
 from minerisk.arrays import Floats
 from minerisk.errors import SettingError
 from minerisk.estimators import require_count
+from minerisk.inference import convert
+from minerisk.inference.functions import with_score
 from minerisk.models.base import ArrayClassifier, ArrayModel, ArrayRegressor
 from minerisk.models.linear import ridge
 from minerisk.trees import Trees
@@ -42,9 +44,10 @@ class _ForestModel(ArrayModel):
         if leaf_rows is None:
             leaf_rows = 1 + min(len(X), ROWS_PER_TREE) // LEAF_GROWTH_ROWS
         require_count("leaf_rows", leaf_rows)
+        self.score_weights_ = None
         if self.linear_score:
             self.score_weights_ = ridge(X, Y[:, 0] if Y.shape[1] == 1 else Y.argmax(axis=1))
-        inputs = self._inputs(X)
+        inputs = with_score(X, self.score_weights_)
         self.forest_ = Trees.grow(
             inputs,
             Y,
@@ -57,13 +60,7 @@ class _ForestModel(ArrayModel):
         )
 
     def outputs(self, X: Floats) -> Floats:
-        return self.forest_.predict(self._inputs(X))
-
-    def _inputs(self, X: Floats) -> Floats:
-        if not self.linear_score:
-            return X
-        # BLAS would round a row differently in batches of different sizes.
-        return np.column_stack([X, np.einsum("rc,c->r", X, self.score_weights_)])
+        return convert.forest(self)(X)
 
 
 class ForestClassifier(_ForestModel, ArrayClassifier):

@@ -13,7 +13,9 @@ import numpy as np
 from minerisk.arrays import Floats
 from minerisk.errors import SettingError
 from minerisk.estimators import require_count
-from minerisk.models.base import ArrayClassifier, ArrayModel, ArrayRegressor, softmax
+from minerisk.inference import convert
+from minerisk.inference.functions import distances, matern, softmax
+from minerisk.models.base import ArrayClassifier, ArrayModel, ArrayRegressor
 
 TUNING_ROWS = 300
 """The hyperparameters are learned from at most this many rows, evenly spaced."""
@@ -24,9 +26,6 @@ START = np.log([1.0, 0.3, 0.1])
 START_VARIANCES = np.array([2.25, 4.0, 4.0])
 """Of the normal priors on those logarithms."""
 LONGEST_STEP = 2.0
-LOGIT_SLOPE = 4.0
-"""The slope of the logit at one half, which turns fitted one-hot targets into scores."""
-_BLOCK_ROWS = 256
 
 
 class _GaussianProcess(ArrayModel):
@@ -53,12 +52,7 @@ class _GaussianProcess(ArrayModel):
         self.intercept_ = centre + dual.sum(axis=0)
 
     def outputs(self, X: Floats) -> Floats:
-        means = X @ self.weights_ + self.intercept_
-        for start in range(0, len(X), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            distances = _distances(X[block] / self.lengths_, self.points_)
-            means[block] += matern(distances, self.nu) @ self.dual_
-        return means
+        return convert.gaussian_process(self)(X)
 
 
 class GaussianProcessRegressor(_GaussianProcess, ArrayRegressor):
@@ -95,14 +89,7 @@ class GaussianProcessClassifier(_GaussianProcess, ArrayClassifier):
     """
 
     def outputs(self, X: Floats) -> Floats:
-        return softmax(LOGIT_SLOPE * super().outputs(X))
-
-
-def matern(distances: Floats, nu: float) -> Floats:
-    if nu == 0.5:
-        return np.exp(-distances)
-    r = np.sqrt(5) * distances
-    return (1 + r * (1 + r / 3)) * np.exp(-r)
+        return softmax(convert.LOGIT_SLOPE * super().outputs(X))
 
 
 def _matern_slope(distances: Floats, kernel: Floats, nu: float) -> Floats:
@@ -111,15 +98,6 @@ def _matern_slope(distances: Floats, kernel: Floats, nu: float) -> Floats:
         return np.divide(kernel, distances, out=np.zeros_like(kernel), where=distances > 1e-5)
     r = np.sqrt(5) * distances
     return 5 * (1 + r) / (3 + r * (3 + r)) * kernel
-
-
-def _distances(A: Floats, B: Floats) -> Floats:
-    squares = A @ (-2 * B.T)
-    squares += np.square(A).sum(axis=1)[:, None]
-    squares += np.square(B).sum(axis=1)
-    # Rounding leaves equal rows a little apart, and the square root would magnify that.
-    squares -= 1e-12
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 @dataclass(frozen=True)
@@ -140,8 +118,8 @@ class _Fit:
 
         signal, trend, noise = np.exp(theta[-3:])
         points = X / np.exp(theta[:-3])
-        distances = _distances(points, points)
-        kernel = matern(distances, nu)
+        apart = distances(points, points)
+        kernel = matern(apart, nu)
         covariance = (trend / X.shape[1] * X) @ X.T
         covariance += signal * kernel
         covariance += 1
@@ -149,7 +127,7 @@ class _Fit:
         root = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
         dual = cho_solve((root, True), Y, check_finite=False)
         deviance = (dual * Y).sum() + 2 * Y.shape[1] * np.log(root.diagonal()).sum()
-        return cls(theta, distances, kernel, root, dual, deviance)
+        return cls(theta, apart, kernel, root, dual, deviance)
 
     def derivatives(self, X: Floats, nu: float) -> tuple[Floats, Floats]:
         """The log marginal likelihood's gradient in `theta`, and its average information."""

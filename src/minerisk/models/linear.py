@@ -6,7 +6,9 @@ They expect standardised columns, which is what minerisk gives every model.
 import numpy as np
 
 from minerisk.arrays import Floats
-from minerisk.models.base import ArrayClassifier, ArrayRegressor, softmax
+from minerisk.inference import convert
+from minerisk.inference.functions import softmax
+from minerisk.models.base import ArrayClassifier, ArrayRegressor
 
 PENALTIES = np.geomspace(1e-3, 1e4, 15)
 LEAST_SCATTER = 0.1
@@ -35,7 +37,7 @@ class RidgeRegressor(ArrayRegressor):
         self.intercept_ = Y.mean(axis=0) - X.mean(axis=0) @ self.weights_
 
     def outputs(self, X: Floats) -> Floats:
-        return X @ self.weights_ + self.intercept_
+        return convert.linear(self)(X)
 
 
 class _LinearClassifier(ArrayClassifier):
@@ -43,7 +45,7 @@ class _LinearClassifier(ArrayClassifier):
     intercept_: Floats
 
     def outputs(self, X: Floats) -> Floats:
-        return softmax(X @ self.weights_ + self.intercept_)
+        return softmax(convert.linear(self)(X))
 
 
 class DiscriminantClassifier(_LinearClassifier):

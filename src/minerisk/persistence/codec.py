@@ -8,7 +8,7 @@ import inspect
 import math
 import sys
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -33,12 +33,23 @@ def encode(root: object) -> tuple[Any, bytes]:
         raise InputError("cannot store the model: a part of it refers back to itself.") from None
 
 
+def stored_names(node: Any) -> Iterator[str]:
+    """Of the classes and functions in an encoded tree."""
+    if isinstance(node, dict):
+        ((tag, node),) = node.items()
+        if tag in ("object", "named"):
+            yield node if tag == "named" else node[0]
+        elif tag == "attributes":
+            node = list(node.values())
+    if isinstance(node, list | dict):
+        for item in node if isinstance(node, list) else [node]:
+            yield from stored_names(item)
+
+
 @dataclasses.dataclass(frozen=True)
 class Decoder:
     arrays: bytes
     trust: Trust = dataclasses.field(default_factory=Trust)
-    upgrades: Mapping[str, Callable[[Any], Any]] = dataclasses.field(default_factory=dict)
-    """By stored name, what builds today's object from the attributes of an older format."""
 
     def __call__(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -56,8 +67,6 @@ class Decoder:
         if tag in _COLLECTIONS:
             return _COLLECTIONS[tag](body)
         match tag:
-            case "object" if body[0] in self.upgrades:
-                return self.upgrades[body[0]](body[2])
             case "object":
                 return _build(self._named(body[0], to_call=body[1] is not None), *body[1:])
             case "named":

@@ -2,10 +2,9 @@
 
 import hashlib
 import json
+import logging
 import warnings
 from collections.abc import Iterable
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -13,13 +12,15 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from minerisk import __version__
 from minerisk.errors import InputError
-from minerisk.persistence import codec, format_1
+from minerisk.notices import Notice
+from minerisk.persistence import codec
 from minerisk.persistence.own_parts import Trust, UntrustedError
 from minerisk.tables.limits_file import LimitsSource
 
-FORMAT_VERSION = 2
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 3
 _MANIFEST, _STATE, _ARRAYS = "minerisk.json", "state.json", "arrays.bin"
 
 
@@ -53,14 +54,21 @@ def check_storable(estimator: object) -> None:
         raise InputError(f"cannot store the model: {error}.") from None
 
 
-def save_model(model: Model, folder: Path) -> None:
-    """Writes the model into the folder, and proves that it loads again with the same answers."""
+def save_model(model: Model, folder: Path) -> dict[str, str | None]:
+    """Writes the model into the folder, and proves that it loads again with the same answers.
+
+    Returns what it is tied to beyond NumPy and pandas: see `libraries.tied_to`.
+    """
+    from minerisk.persistence.libraries import library_versions, tied_to
+
     example = {name: _plain(column) for name, column in model.example().items()}
     tree, arrays = codec.encode([model, example, _answers(model, example)])
     files = {_STATE: json.dumps(tree, separators=(",", ":")).encode(), _ARRAYS: arrays}
+    tied = tied_to(codec.stored_names(tree))
     manifest = {
         "format": FORMAT_VERSION,
         "libraries": library_versions(),
+        "tied_to": tied,
         "inputs": model.inputs,
         "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     }
@@ -69,6 +77,9 @@ def save_model(model: Model, folder: Path) -> None:
     for name, content in files.items():
         (folder / name).write_bytes(content)
     load_model(folder)
+    if tied:
+        logger.info(Notice("model_format.tied", libraries=list(tied)))
+    return tied
 
 
 def load_model(folder: Path, trusted: Iterable[str | type] = ()) -> Model:
@@ -78,11 +89,15 @@ def load_model(folder: Path, trusted: Iterable[str | type] = ()) -> Model:
         with warnings.catch_warnings():
             # scikit-learn warns of any other version; the stored answers are a better test.
             warnings.filterwarnings("ignore", "Trying to unpickle estimator")
-            upgrades = format_1.UPGRADES if manifest["format"] == 1 else {}
-            model, example, stored = codec.Decoder(arrays, Trust(trusted), upgrades)(tree)
+            model, example, stored = _decoder(manifest["format"], arrays, Trust(trusted))(tree)
         answers = _answers(model, example)
     except UntrustedError as error:
         raise InputError(f"cannot load the model: {error}.") from None
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"the model in {folder} holds a part of your own, which needs {error.name}, and that "
+            f"is not installed here. {_remedy(manifest)}"
+        ) from error
     except Exception as error:
         raise InputError(
             f"cannot load the model in {folder}: {error}. {_remedy(manifest)}"
@@ -99,10 +114,19 @@ def holds_model(folder: Path) -> bool:
     return (folder / _MANIFEST).is_file()
 
 
-@cache
-def library_versions() -> dict[str, str]:
-    libraries = ("numpy", "pandas", "scikit-learn", "scipy")
-    return {"minerisk": __version__} | {name: version(name) for name in libraries}
+def _decoder(version: int, arrays: bytes, trust: Trust) -> codec.Decoder:
+    if version == FORMAT_VERSION:
+        return codec.Decoder(arrays, trust)
+    from minerisk.persistence.older_formats import OlderDecoder
+
+    return OlderDecoder(arrays, trust, version)
+
+
+def _remedy(manifest: dict[str, Any]) -> str:
+    # Looking up versions is slow, and a model that loads has no need of them.
+    from minerisk.persistence.libraries import remedy
+
+    return remedy(manifest)
 
 
 def _read(folder: Path) -> tuple[dict[str, Any], Any, bytes]:
@@ -150,13 +174,3 @@ def _agree(stored: np.ndarray, now: np.ndarray | None) -> bool:
     # Processors round differently, and networks work in single precision.
     scale = np.abs(stored[np.isfinite(stored)]).max(initial=0)
     return np.allclose(now, stored, rtol=1e-4, atol=1e-6 * scale + 1e-12, equal_nan=True)
-
-
-def _remedy(manifest: dict[str, Any]) -> str:
-    then, now = manifest.get("libraries", {}), library_versions()
-    pins = [f"{name}=={then[name]}" for name in now if then.get(name, now[name]) != now[name]]
-    return (
-        f"Train it again, or install what it was saved with: {' '.join(pins)}"
-        if pins
-        else "Train it again."
-    )

@@ -3,55 +3,60 @@
 from importlib import import_module
 from typing import Any
 
-# Stored name -> where the class lives today. Files hold the stored names, so a name never changes
-# and its line is never removed: when a class moves or is renamed, only the path follows.
-OURS = {
-    "HazardModel": "minerisk.recipes.model.HazardModel",
-    "TrainingRange": "minerisk.recipes.training_range.TrainingRange",
-    "Preparation": "minerisk.recipes.preparation.Preparation",
-    "CategoryEncoder": "minerisk.recipes.preparation.CategoryEncoder",
-    "Blend": "minerisk.recipes.blend.Blend",
-    "Part": "minerisk.recipes.blend.FittedMember",
-    "Calibration": "minerisk.recipes.calibration.Calibration",
-    "ClassSets": "minerisk.recipes.conformal.ClassSets",
-    "Intervals": "minerisk.recipes.conformal.Intervals",
-    "DecisionRule": "minerisk.recipes.decision.DecisionRule",
-    "Forest": "minerisk.trees.Forest",
-    "Trees": "minerisk.trees.Trees",
-    "RidgeRegressor": "minerisk.models.linear.RidgeRegressor",
-    "DiscriminantClassifier": "minerisk.models.linear.DiscriminantClassifier",
-    "OrdinalClassifier": "minerisk.models.linear.OrdinalClassifier",
-    "GaussianProcessClassifier": "minerisk.models.gaussian_process.GaussianProcessClassifier",
-    "GaussianProcessRegressor": "minerisk.models.gaussian_process.GaussianProcessRegressor",
-    "LogScale": "minerisk.recipes.log_scale.LogScale",
-    "BlendCalibration": "minerisk.recipes.calibration.BlendCalibration",
-    "ForestClassifier": "minerisk.models.forest.ForestClassifier",
-    "ForestRegressor": "minerisk.models.forest.ForestRegressor",
-    "Series": "minerisk.tables.series.Series",
-    "SeriesModel": "minerisk.recipes.series.model.SeriesModel",
-    "ChangePreparation": "minerisk.recipes.series.changes.ChangePreparation",
-    "Margins": "minerisk.recipes.series.margins.Margins",
-    "Habits": "minerisk.recipes.series.habits.Habits",
-    "Schema": "minerisk.tables.schema.Schema",
-    "Limit": "minerisk.tables.limits.Limit",
-    "ThresholdClassifier": "minerisk.models.threshold.ThresholdClassifier",
-    "ThresholdRegressor": "minerisk.models.threshold.ThresholdRegressor",
-    "GapSampler": "minerisk.impute.draws.GapSampler",
-    "Normal": "minerisk.impute.normal.Normal",
-    "ColumnSummary": "minerisk.impute.base.ColumnSummary",
-    "MCMCImputer": "minerisk.impute.MCMCImputer",
-    "GreyRelationalSelector": "minerisk.features.GreyRelationalSelector",
-    "ForestImputer": "minerisk.impute.ForestImputer",
-    "NeighbourImputer": "minerisk.impute.NeighbourImputer",
-    "BPClassifier": "minerisk.models.BPClassifier",
-    "BPRegressor": "minerisk.models.BPRegressor",
-    "RBFClassifier": "minerisk.models.RBFClassifier",
-    "RBFRegressor": "minerisk.models.RBFRegressor",
-    "LSTMClassifier": "minerisk.models.LSTMClassifier",
-    "LSTMRegressor": "minerisk.models.LSTMRegressor",
-    "SiteModel": "minerisk.risk.model.SiteModel",
-    "TopsisScorer": "minerisk.risk.TopsisScorer",
-}
+
+def _paths(names_by_module: dict[str, str]) -> dict[str, str]:
+    return {
+        name: f"minerisk.{module}.{name}"
+        for module, names in names_by_module.items()
+        for name in names.split()
+    }
+
+
+# Files hold these names, so a class may move to another module but keeps its name. A record's
+# fields are the format: a new one needs a default, and any other change needs a new version.
+RECORDS = _paths(
+    {
+        "recipes.model": "HazardModel",
+        "recipes.training_range": "TrainingRange",
+        "recipes.preparation": "OneHot Preparation",
+        "recipes.blend": "Blend FittedMember",
+        "recipes.calibration": "BlendCalibration Calibration",
+        "recipes.conformal": "ClassSets Intervals",
+        "recipes.decision": "DecisionRule",
+        "recipes.log_scale": "LogScale",
+        "recipes.series.model": "SeriesModel",
+        "recipes.series.changes": "ChangePreparation",
+        "recipes.series.margins": "Margins",
+        "recipes.series.habits": "Habits",
+        "tables.schema": "Schema",
+        "tables.series": "Series",
+        "tables.limits": "Limit",
+        "risk.model": "SiteModel",
+        "risk.closeness": "Topsis",
+        "risk.scale": "Scale",
+        "trees": "Trees",
+        "inference.functions": "Forest KernelExpansion Linear OneVsOne Smoothed Softmax Steps",
+        "inference.networks": "TrainedNetwork",
+        "inference.fills": "Completions ConstantFill ForestFill NeighbourFill NormalFill",
+        "inference.columns": "ColumnSummary",
+        "inference.normal": "Normal",
+        "inference.tied": "TiedFill TiedRegressor TiedScores",
+    }
+)
+# Stored only inside a user's own estimator, such as a pipeline.
+_ESTIMATORS = _paths(
+    {
+        "models": """BPClassifier BPRegressor LSTMClassifier LSTMRegressor RBFClassifier
+            RBFRegressor""",
+        "models.forest": "ForestClassifier ForestRegressor",
+        "models.gaussian_process": "GaussianProcessClassifier GaussianProcessRegressor",
+        "models.linear": "DiscriminantClassifier OrdinalClassifier RidgeRegressor",
+        "models.threshold": "ThresholdClassifier ThresholdRegressor",
+        "impute": "ForestImputer GapSampler MCMCImputer NeighbourImputer",
+        "features": "GreyRelationalSelector",
+    }
+)
+OURS = RECORDS | _ESTIMATORS
 
 # Stored as "sklearn.NAME". The private modules hold the parts that fitting adds.
 _SCIKIT_LEARN = {

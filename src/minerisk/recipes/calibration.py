@@ -1,11 +1,12 @@
 """Turns a model's class scores into probabilities that out-of-fold rows bear out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
-from minerisk.models.base import softmax
+from minerisk.inference.functions import softmax
 
 # A faint pull toward the scores as they are, which settles what the rows cannot.
 SLOPE_PRECISION, BIAS_PRECISION = 0.01, 0.25
@@ -25,8 +26,17 @@ class Calibration:
 
     def __call__(self, scores: Floats) -> Floats:
         # NumPy sums over a few classes many times faster when each one's scores lie together.
-        scores = np.asfortranarray(scores)
-        return softmax(self.slope * _bounded(scores, self.floor) + self.bias)
+        return self.of_probabilities(softmax(np.asfortranarray(scores)))
+
+    def of_probabilities(self, probabilities: Floats) -> Floats:
+        if self._changes_nothing:
+            return probabilities
+        logs = np.log(np.add(probabilities, self.floor + 1e-300, order="F"))
+        return softmax(self.slope * logs + self.bias)
+
+    @cached_property
+    def _changes_nothing(self) -> bool:
+        return self.slope == 1 and not self.floor and not self.bias.any()
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,7 @@ class BlendCalibration:
     """For each class, its share of one more row: n rows cannot rule out what they never showed."""
 
     def __call__(self, probabilities: Floats) -> Floats:
-        sharpened = self.scaling(np.log(probabilities + 1e-300))
+        sharpened = self.scaling.of_probabilities(probabilities)
         return self.least + (1 - self.least.sum()) * sharpened
 
 
@@ -67,7 +77,8 @@ def _scaling(scores: Floats, targets: Floats, precision: Floats) -> Calibration:
     from scipy.optimize import minimize
 
     n_classes = scores.shape[1]
-    scores = _bounded(scores, FLOOR)
+    scores = np.log(softmax(scores) + FLOOR)
+    scores -= scores.mean(axis=1, keepdims=True)
     start = np.r_[1.0, np.zeros(n_classes)]
 
     def loss(theta: Floats) -> tuple[float, Floats]:
@@ -80,8 +91,3 @@ def _scaling(scores: Floats, targets: Floats, precision: Floats) -> Calibration:
     bounds = [(0, None), *[(None, None)] * n_classes]
     theta = minimize(loss, np.zeros_like(start), jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(float(theta[0]), theta[1:], FLOOR)
-
-
-def _bounded(scores: Floats, floor: float) -> Floats:
-    logs = np.log(softmax(scores) + floor + 1e-300)
-    return logs - logs.mean(axis=1, keepdims=True)

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from minerisk.arrays import Bools, Floats, Ints
 
@@ -48,13 +49,13 @@ class ClassSets:
         from_below = np.logical_or.accumulate(sets, axis=1)
         return from_below & np.logical_or.accumulate(sets[:, ::-1], axis=1)[:, ::-1]
 
-    @property
+    @cached_property
     def pooled(self) -> list[int]:
         """The rare classes that are ruled out together with the hazardous class below."""
         rare = np.flatnonzero(np.isinf(self.thresholds)).tolist()
         return [code for code in rare if self.ordered and code >= 2]
 
-    @property
+    @cached_property
     def too_rare(self) -> Ints:
         """The classes that are never ruled out."""
         return np.flatnonzero(self(np.zeros((1, len(self.thresholds))) - 1)[0])
@@ -184,7 +185,7 @@ def _error_growth(rises: Floats, errors: Floats) -> float:
 
 def normal_margin(level: float) -> float:
     """The standard deviations, either side of the mean, that hold `level` of a normal."""
-    return float(ndtri((1 + level) / 2))
+    return NormalDist().inv_cdf((1 + level) / 2)
 
 
 def _worst_quantile(scores: Floats, level: float, periods: Ints) -> float:

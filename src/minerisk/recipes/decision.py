@@ -1,6 +1,7 @@
 """The one rule that turns class probabilities into a label."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,10 @@ class DecisionRule:
     miss_cost: float = 1.0
 
     def __call__(self, probabilities: Floats) -> Ints:
-        truth, label = np.indices((len(self.weights),) * 2)
-        costs = self.weights[:, None] * np.where(label < truth, self.miss_cost, label != truth)
         # Of equally good labels, the likelier is given.
-        return (probabilities @ costs - 1e-5 * probabilities).argmin(axis=1)
+        return (probabilities @ self._costs - 1e-5 * probabilities).argmin(axis=1)
+
+    @cached_property
+    def _costs(self) -> Floats:
+        truth, label = np.indices((len(self.weights),) * 2)
+        return self.weights[:, None] * np.where(label < truth, self.miss_cost, label != truth)

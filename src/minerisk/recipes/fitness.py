@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minerisk.arrays import Floats, Ints
-from minerisk.models.base import softmax
+from minerisk.inference.functions import softmax
 
 # Accuracy has wide plateaus on a small table. A Brier score this faint orders the candidates on a
 # plateau, and cannot outweigh one row's label.

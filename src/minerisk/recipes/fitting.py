@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from minerisk.arrays import Floats, Ints
 from minerisk.errors import InputError
 from minerisk.estimators import is_setting_error, seeded
+from minerisk.inference.convert import function_of
 from minerisk.models.batch import Params, fit_estimator
 from minerisk.recipes.blend import Blend, FittedMember
 from minerisk.recipes.fitness import fitness
@@ -16,7 +17,9 @@ from minerisk.recipes.folds import PreparedFolds, Split, on_scale, thin
 from minerisk.recipes.log_scale import LogScale
 from minerisk.recipes.model import HazardModel
 from minerisk.recipes.preparation import Preparation, row_means
+from minerisk.recipes.preparing import prepare
 from minerisk.recipes.recipe import Member, Recipe
+from minerisk.recipes.series.changes import ChangePreparation
 from minerisk.recipes.training_range import TrainingRange
 from minerisk.recipes.weighing import OutOfFold, Weighing, weigh_classifiers, weigh_regressors
 from minerisk.search.tuner import Search, make_sampler, tune
@@ -53,20 +56,19 @@ def fit_recipe(
     inner: InnerFolds,
     seed: int,
     *,
-    preparation_class: Callable[..., Preparation] = Preparation,
+    as_changes: bool = False,
     weigh: Callable[[OutOfFold, Ints, float, float], Weighing] | None = None,
 ) -> Fit:
-    """A forecaster brings its own `preparation_class`, and its own way to `weigh`."""
+    """A forecaster sees its windows `as_changes`, and has its own way to `weigh`."""
     n_classes = len(schema.levels)
     centre, scale = (0.0, 1.0) if n_classes else (float(y.mean()), float(y.std()) or 1.0)
     target = y if n_classes else (y - centre) / scale
-    preparation = preparation_class(
-        seeded(recipe.imputer, seed),
-        seeded(recipe.selector, seed),
-        schema.coded,
-        schema.window,
-        seed,
-    )
+    imputer, selector = seeded(recipe.imputer, seed), seeded(recipe.selector, seed)
+
+    def preparation_for(X: Floats, y: NDArray) -> Preparation:
+        plain = prepare(X, y, imputer, selector, schema.coded, schema.window, seed)
+        return ChangePreparation.of(plain, X) if as_changes else plain
+
     members = [replace(m, estimator=seeded(m.estimator, seed)) for m in recipe.members]
     if schema.time or schema.window > 1:
         # What comes next is nearly linear in the last readings, and logarithms would bend that.
@@ -77,14 +79,14 @@ def fit_recipe(
 
     searches: dict[str, Search] = {}
     if any(member.tuning for member in members):
-        rows = PreparedFolds.of(preparation, X, target, inner.tuning, n_classes)
+        rows = PreparedFolds.of(preparation_for, X, target, inner.tuning, n_classes)
         for member in members:
             logs = target_logs.get(member.name)
             if search := _search(member, rows, target, logs, recipe.metric, seed):
                 searches[member.name] = search
                 member.estimator.set_params(**search.best_params)
 
-    rows = PreparedFolds.of(preparation, X, target, inner.calibration, n_classes)
+    rows = PreparedFolds.of(preparation_for, X, target, inner.calibration, n_classes)
     usable, tested = _out_of_fold(members, rows, target_logs), np.concatenate(rows.tests)
     for name in usable.keys() & target_logs.keys():
         errors = row_means(usable[name], rows.counts) - on_scale(target_logs[name], target[tested])
@@ -106,7 +108,8 @@ def fit_recipe(
     else:
         weighed = weigh_regressors(found, recipe.coverage, centre, scale)
 
-    features = preparation.fit_transform(X, target)
+    preparation = preparation_for(X, target)
+    features = preparation.transform(X)
     fitted = _refit(found.members, weighed, features, preparation.zeros(), target, target_logs)
     model = HazardModel(
         schema,
@@ -133,9 +136,14 @@ def _refit(
             kept, name = thin(y, member.max_rows), member.name
             inputs, target = LogScale.of(X, zeros, member.logs), target_logs.get(name)
             rows = on_scale(inputs, X[kept]), on_scale(target, y[kept])
-            classes = fit_estimator(member.estimator, *rows)
+            estimator = member.estimator
+            classes = fit_estimator(estimator, *rows)
+            if scale is not None and classes is None:
+                classes = np.asarray(estimator.classes_)
+            function = function_of(estimator, classifies=scale is not None)
+            curve = getattr(estimator, "loss_curve_", None)
             fitted.append(
-                FittedMember(name, member.estimator, float(weight), scale, classes, inputs, target)
+                FittedMember(name, function, float(weight), scale, classes, inputs, target, curve)
             )
     return tuple(fitted)
 

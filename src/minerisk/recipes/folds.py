@@ -1,12 +1,11 @@
 """Inner folds, prepared once and shown to each member on the scale that it asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
 
 from minerisk.arrays import Floats, Ints
 from minerisk.models.batch import BatchScorer, Fold
@@ -37,7 +36,7 @@ class PreparedFolds:
     @classmethod
     def of(
         cls,
-        preparation: Preparation,
+        prepare: Callable[[Floats, NDArray], Preparation],
         X: Floats,
         y: NDArray,
         splits: Sequence[Split],
@@ -45,8 +44,8 @@ class PreparedFolds:
     ) -> Self:
         folds, zeros, tests, counts = [], [], [], []
         for train, test in splits:
-            fitted = clone(preparation)
-            training = fitted.fit_transform(X[train], y[train])
+            fitted = prepare(X[train], y[train])
+            training = fitted.transform(X[train])
             share = max(MOST_COMPLETIONS, 2 * len(test)) / fitted.n_completions(X[test]).sum()
             tests.append(test[thin(y[test], int(share * len(test)))])
             features, own_counts = fitted.complete(X[tests[-1]])

@@ -1,14 +1,12 @@
 """A model's answers for some rows, and how two readings of the same rows give the worse answer."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from minerisk.arrays import Bools, Floats, Ints
-from minerisk.tables.flags import flagged_names
 
 
 @dataclass(frozen=True)
@@ -72,16 +70,3 @@ class Forecast:
     def copy(self) -> Self:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{name: a.copy() for name, a in arrays.items() if a is not None})
-
-    def columns(self, levels: tuple[str, ...]) -> dict[str, Any]:
-        """As users read it, in new predictions and in held-out ones alike."""
-        if self.bounds is not None:
-            lower, upper = np.where(np.isinf(self.bounds), np.nan, self.bounds).T
-            chance = {} if self.chance is None else {"p_over_limit": self.chance}
-            return {"prediction": self.predicted, "lower": lower, "upper": upper, **chance}
-        assert self.probabilities is not None and self.sets is not None
-        return {
-            "prediction": pd.array(levels, dtype="str").take(self.predicted),
-            **{f"p_{level}": own for level, own in zip(levels, self.probabilities.T, strict=True)},
-            "prediction_set": flagged_names(self.sets, levels),
-        }

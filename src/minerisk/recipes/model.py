@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.notices import Notice
@@ -27,7 +26,7 @@ from minerisk.tables.cells.readings import Readings
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.limits_file import LimitsSource, with_limits
 
-# LIBSVM, the trees and NumPy all work outside Python's lock. Each thread holds a chunk in memory.
+# The trees and NumPy work outside Python's lock. Each thread holds a chunk in memory.
 THREADS = min(os.cpu_count() or 1, 4)
 
 
@@ -88,7 +87,7 @@ class HazardModel:
         newest, guard = cells[:, -1], self._guard(threads)
         # A reading carried forward from an earlier row is no measurement of this one.
         gaps = np.isnan(newest) if gaps is None else gaps | no_data
-        strangers = self.blend.preparation.pipeline_["encode"].unseen(newest)
+        strangers = self.blend.preparation.one_hot.unseen(newest)
         far, open_ended = np.any(self._far(cells), axis=1), np.zeros_like(no_data)
         for column, given in (ranges or {}).items():
             open_ended[:, column] = np.isposinf(given.highest)
@@ -97,7 +96,7 @@ class HazardModel:
                 # The zero under a detection limit is not a reading of zero.
                 at_end[:, column] = np.where(np.isinf(end) | (end == 0), np.nan, end)
                 far[:, column] |= self._far(at_end)[:, column] & ~no_data[:, column]
-        kept = self.blend.preparation.grades()[1]
+        kept = self.blend.preparation.kept
         blank = np.all(gaps[:, kept], axis=1)
         if self.schema.anchor is not None:
             blank = np.all(np.isnan(newest), axis=1)
@@ -180,7 +179,6 @@ class HazardModel:
         codes = self.seen.no_data(cells)
         return np.where(codes, np.nan, cells) if codes.any() else cells, codes[:, -1]
 
-    @config_context(transform_output="default")
     def _respond(self, threads: int, cells: Floats, shift: Floats | float = 0.0) -> Forecast:
         X = cells.reshape(len(cells), -1)
         mean, spread = self.blend(X, threads)
@@ -216,5 +214,5 @@ class HazardModel:
                 return altered.danger(1)
             return altered.probabilities[np.arange(len(rows)), forecast.predicted]
 
-        kept = self.blend.preparation.grades()[1]
+        kept = self.blend.preparation.kept
         return drivers(respond, X, self.seen.typical, kept, self.schema.columns)

@@ -1,112 +1,90 @@
-"""Encode, impute, select and scale: the steps before the model, learned from training rows only."""
+"""Encode, impute, select and scale: the steps before the model, as they were learned."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import fdtrc
-from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
 
 from minerisk.arrays import Bools, Floats, Ints
-from minerisk.impute import GapSampler
+from minerisk.inference.fills import Completions
 
 MOST_CATEGORIES = 30
-FEWEST_GAPS_TO_LEARN_FROM = 8
-INFORMATIVE_P_VALUE = 0.05
 GAP_FLAG = 2.0
 """About as far from zero as a standardised indicator gets."""
 
 
-class CategoryEncoder(TransformerMixin, BaseEstimator):
-    """One-hot encodes the columns `coded`, whose values are category codes.
+@dataclass(frozen=True)
+class OneHot:
+    """One-hot encodes the columns whose values are category codes.
 
-    A gap, or a category that `fit` did not see, leaves all of that column's outputs as gaps for
+    A gap, or a category that training did not see, leaves all of that column's outputs as gaps for
     the imputer. scikit-learn's encoder would report that the row is in none of the categories.
     """
 
-    def __init__(self, coded: tuple[int, ...] = ()) -> None:
-        self.coded = coded
+    columns: Ints
+    codes: Ints
+    """For each output, its column, and the code that it marks or -1 for a number."""
+    seen: dict[int, Floats]
+    """By coded column, the codes that training saw."""
 
-    def fit(self, X: Floats, y: object = None) -> Self:
-        self.seen_, outputs = {}, []
+    @classmethod
+    def of(cls, X: Floats, coded: tuple[int, ...]) -> Self:
+        seen, outputs = {}, []
         for column in range(X.shape[1]):
             codes: list[int] = [-1]
-            if column in self.coded:
+            if column in coded:
                 cells = X[:, column]
-                seen, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-                self.seen_[column] = seen
+                seen[column], counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
                 # Of two categories, one says it all. The rarest of very many share the zeros.
-                kept = MOST_CATEGORIES if len(seen) > 2 else 1
-                codes = sorted(seen[np.argsort(-counts, kind="stable")[:kept]]) or [0]
+                kept = MOST_CATEGORIES if len(counts) > 2 else 1
+                codes = sorted(seen[column][np.argsort(-counts, kind="stable")[:kept]]) or [0]
             outputs += [(column, code) for code in codes]
-        # For each output, its column, and the code that it marks or -1 for a number.
-        self.columns_, self.codes_ = np.array(outputs, dtype=np.intp).T
-        return self
+        columns, marked = np.array(outputs, dtype=np.intp).T
+        return cls(columns, marked, seen)
 
-    def transform(self, X: Floats) -> Floats:
-        encoded = X[:, self.columns_]
-        for column, seen in self.seen_.items():
-            cells, outputs = X[:, [column]], self.columns_ == column
+    def __call__(self, X: Floats) -> Floats:
+        encoded = X[:, self.columns]
+        for column, seen in self.seen.items():
+            cells, outputs = X[:, [column]], self.columns == column
             encoded[:, outputs] = np.where(
-                np.isin(cells, seen), cells == self.codes_[outputs], np.nan
+                np.isin(cells, seen), cells == self.codes[outputs], np.nan
             )
         return encoded
 
     def unseen(self, X: Floats) -> Bools:
-        """The cells that hold a category which `fit` did not see."""
+        """The cells that hold a category which training did not see."""
         cells = np.zeros(X.shape, bool)
-        for column, seen in self.seen_.items():
+        for column, seen in self.seen.items():
             cells[:, column] = ~np.isnan(X[:, column]) & ~np.isin(X[:, column], seen)
         return cells
 
 
-class Preparation(TransformerMixin, BaseEstimator):
-    """Learns its pipeline from each row's newest step, and applies it to every step of a window.
+@dataclass(frozen=True)
+class Preparation:
+    """Learned from each row's newest step, and applied to every step of a window.
 
     A gap is of one of two kinds. If the training rows that lack a column differ in their target,
     as when only one laboratory measures it, its gaps are informative: the model is given the fill
     and a flag, in training and ever after. Any other gap is averaged over plausible values.
     """
 
-    informative_: Ints = np.empty(0, np.intp)
+    window: int
+    one_hot: OneHot
+    completions: Completions
+    selected: Bools
+    selector_grades: Floats | None
+    """These two are by encoded column."""
+    mean: Floats
+    scale: Floats
+    """These two are by selected column."""
+    informative: Ints
     """The encoded columns whose gaps are informative."""
-
-    def __init__(
-        self,
-        imputer: BaseEstimator,
-        selector: BaseEstimator,
-        coded: tuple[int, ...] = (),
-        window: int = 1,
-        random_state: int | None = None,
-    ) -> None:
-        self.imputer = imputer
-        self.selector = selector
-        self.coded = coded
-        self.window = window
-        self.random_state = random_state
-
-    def fit(self, X: Floats, y: NDArray) -> Self:
-        newest = X[:, -(X.shape[1] // self.window) :]
-        # Step by step, since `Pipeline.fit` costs more than the steps do on a small table.
-        encoder = CategoryEncoder(self.coded).fit(newest)
-        encoded = encoder.transform(newest)
-        sampler = GapSampler(self.imputer, random_state=self.random_state).fit(encoded)
-        filled, selector = sampler.transform(encoded), clone(self.selector)
-        selector.fit(filled, y)
-        kept = selector.get_support()
-        scaler = StandardScaler().fit(filled[:, kept])
-        self.pipeline_ = Pipeline(
-            [("encode", encoder), ("impute", sampler), ("select", selector), ("scale", scaler)]
-        )
-        self.informative_ = informative_gaps(np.isnan(encoded) & kept, y)
-        return self
 
     def transform(self, X: Floats) -> Floats:
         """One row of features for each row, with its gaps filled."""
         encoded = self._encoded(X)
-        return self._features(self.pipeline_["impute"].transform(encoded), encoded, len(X))
+        return self._features(self.completions.fill(encoded), encoded, len(X))
 
     def complete(self, X: Floats, *, as_measured: bool = False) -> tuple[Floats, Ints]:
         """The features of each row's completions, end to end, and how many each row has.
@@ -114,79 +92,66 @@ class Preparation(TransformerMixin, BaseEstimator):
         With `as_measured`, informative gaps are drawn too, and carry no flag: these are the rows
         as they might have been, had nothing been left out.
         """
-        encoded, sampler = self._encoded(X), self.pipeline_["impute"]
+        encoded, n_draws = self._encoded(X), len(self.completions.noise)
         to_draw = self._to_draw(encoded, as_measured)
         is_drawn = to_draw.reshape(len(X), -1).any(axis=1)
-        counts = np.where(is_drawn, sampler.draws, 1)
-        filled = sampler.transform(encoded)
+        counts = np.where(is_drawn, n_draws, 1)
+        filled = self.completions.fill(encoded)
         if is_drawn.any():
-            by_row = (len(X), self.window, -1)
-            draws = sampler.sample(encoded[np.repeat(is_drawn, self.window)])
-            # A row's draws lie together, which helps branch prediction in the trees.
-            draws = draws.reshape(sampler.draws, is_drawn.sum(), self.window, -1).swapaxes(0, 1)
-            filled, encoded, to_draw = (
-                np.repeat(steps.reshape(by_row), counts, axis=0).reshape(-1, steps.shape[1])
-                for steps in (filled, encoded, to_draw)
+            steps = np.repeat(is_drawn, self.window)
+            draws = self.completions.around(filled[steps], np.isnan(encoded[steps]))
+            draws = np.where(to_draw[steps], draws, filled[steps])
+            filled, encoded = (
+                np.repeat(each.reshape(len(X), -1), counts, axis=0) for each in (filled, encoded)
             )
-            of_drawn = np.repeat(is_drawn, counts * self.window)
-            filled[to_draw] = draws.reshape(-1, filled.shape[1])[to_draw[of_drawn]]
+            # A row's draws lie together, which helps branch prediction in the trees.
+            by_row = draws.reshape(n_draws, -1, filled.shape[1]).swapaxes(0, 1)
+            filled[np.repeat(is_drawn, counts)] = by_row.reshape(-1, filled.shape[1])
+            filled, encoded = (each.reshape(-1, to_draw.shape[1]) for each in (filled, encoded))
         return self._features(filled, filled if as_measured else encoded, counts.sum()), counts
 
     def n_completions(self, X: Floats) -> Ints:
         to_draw = self._to_draw(self._encoded(X), as_measured=False).reshape(len(X), -1)
-        return np.where(to_draw.any(axis=1), self.pipeline_["impute"].draws, 1)
+        return np.where(to_draw.any(axis=1), len(self.completions.noise), 1)
 
     def has_informative_gap(self, X: Floats) -> Bools:
-        if not len(self.informative_):
+        if not len(self.informative):
             return np.zeros(len(X), bool)
-        gaps = np.isnan(self._encoded(X)[:, self.informative_])
+        gaps = np.isnan(self._encoded(X)[:, self.informative])
         return np.any(gaps.reshape(len(X), -1), axis=1)
 
     def zeros(self) -> Floats:
         """Where each feature's own 0 lies after standardising. NaN for the flags of gaps."""
-        scaler = self.pipeline_["scale"]
-        flags = np.full(len(self.informative_), np.nan)
-        return np.tile(np.concatenate([-scaler.mean_ / scaler.scale_, flags]), self.window)
+        flags = np.full(len(self.informative), np.nan)
+        return np.tile(np.concatenate([-self.mean / self.scale, flags]), self.window)
+
+    @cached_property
+    def kept(self) -> Bools:
+        """The table's columns that the model sees."""
+        return np.bincount(self.one_hot.columns, self.selected) > 0
 
     def grades(self) -> tuple[Floats | None, Bools]:
         """Each of the table's columns' grade, if the selector gives any, and whether it is kept."""
-        columns, selector = self.pipeline_["encode"].columns_, self.pipeline_["select"]
-        outputs = columns == np.unique(columns)[:, None]
-        grades = getattr(selector, "grades_", None)
-        best = None if grades is None else np.where(outputs, grades, 0).max(axis=1)
-        return best, (outputs & selector.get_support()).any(axis=1)
+        if self.selector_grades is None:
+            return None, self.kept
+        outputs = self.one_hot.columns == np.arange(len(self.kept))[:, None]
+        return np.where(outputs, self.selector_grades, 0).max(axis=1), self.kept
 
     def _encoded(self, X: Floats) -> Floats:
         """A row for each step of each window."""
-        return self.pipeline_["encode"].transform(X.reshape(len(X) * self.window, -1))
+        return self.one_hot(X.reshape(len(X) * self.window, -1))
 
     def _to_draw(self, encoded: Floats, as_measured: bool) -> Bools:
-        gaps = np.isnan(encoded) & self.pipeline_["select"].get_support()
+        gaps = np.isnan(encoded) & self.selected
         if not as_measured:
-            gaps[:, self.informative_] = False
+            gaps[:, self.informative] = False
         return gaps
 
     def _features(self, filled: Floats, with_gaps: Floats, n_rows: int) -> Floats:
-        kept, scaler = self.pipeline_["select"].get_support(), self.pipeline_["scale"]
-        features = (filled[:, kept] - scaler.mean_) / scaler.scale_
-        if len(self.informative_):
-            features = np.hstack([features, GAP_FLAG * np.isnan(with_gaps[:, self.informative_])])
+        features = (filled[:, self.selected] - self.mean) / self.scale
+        if len(self.informative):
+            features = np.hstack([features, GAP_FLAG * np.isnan(with_gaps[:, self.informative])])
         return features.reshape(n_rows, -1)
-
-
-def informative_gaps(gaps: Bools, y: NDArray) -> Ints:
-    """The columns whose gaps go with the target, by an F test. Integers are taken for classes."""
-    n_gaps = gaps.sum(axis=0)
-    columns = np.flatnonzero((n_gaps >= FEWEST_GAPS_TO_LEARN_FROM) & (n_gaps < len(y)))
-    if not len(columns):
-        return columns
-    target = y[:, None] == np.unique(y)[1:] if y.dtype.kind == "i" else y[:, None]
-    basis = np.linalg.qr(target - target.mean(axis=0)).Q
-    flags = gaps[:, columns] - gaps[:, columns].mean(axis=0)
-    explained = np.square(basis.T @ flags).sum(axis=0) / np.square(flags).sum(axis=0)
-    used, left = basis.shape[1], len(y) - basis.shape[1] - 1
-    statistic = explained / used / (np.maximum(1 - explained, 1e-12) / left)
-    return columns[fdtrc(used, left, statistic) < INFORMATIVE_P_VALUE]
 
 
 def row_means(outputs: Floats, counts: Ints) -> Floats:

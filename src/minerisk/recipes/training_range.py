@@ -1,6 +1,7 @@
 """What the training rows spanned, and so which new cells a model has no grounds to judge."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -60,9 +61,18 @@ class TrainingRange:
         return np.array([self.low[column], self.typical[column], self.high[column]])
 
     def clip(self, cells: Floats, margin: float = 0.0) -> Floats:
-        return np.clip(cells, *self._ends(margin))
+        return cells.clip(*self._ends(margin))
 
     def _ends(self, margin: float = 0.0) -> tuple[Floats, Floats]:
+        if margin not in self._known_ends:
+            self._known_ends[margin] = self._find_ends(margin)
+        return self._known_ends[margin]
+
+    @cached_property
+    def _known_ends(self) -> dict[float, tuple[Floats, Floats]]:
+        return {}
+
+    def _find_ends(self, margin: float) -> tuple[Floats, Floats]:
         unbounded = np.isnan(self.low)
         unbounded[[*self.coded, *self.unbounded]] = True
         # The last term lets off a value that was only rounded another way.

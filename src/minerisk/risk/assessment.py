@@ -11,6 +11,7 @@ from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.language import tr
 from minerisk.notices import Notice
+from minerisk.risk.closeness import closeness_of
 from minerisk.risk.experts import Panel
 from minerisk.risk.fitting import fit_sites
 from minerisk.risk.model import SiteModel
@@ -18,7 +19,7 @@ from minerisk.risk.periods import periods, site_names
 from minerisk.risk.ranks import RankStability, rank_sites, rank_stability
 from minerisk.risk.remedies import find_remedies
 from minerisk.risk.spec import Columns, RiskSpec
-from minerisk.risk.topsis import TopsisScorer, closeness_of
+from minerisk.risk.topsis import TopsisScorer
 from minerisk.risk.trends import Trends
 from minerisk.risk.weights import combine_weights
 from minerisk.tables import Source, Table, duplicate_rows, row_ids
@@ -32,6 +33,7 @@ class Assessment:
     source: Source
     columns: Columns
     model: SiteModel
+    scorer: TopsisScorer
     panel: Panel | None
     ranking: pd.DataFrame
     """Indexed by data row: the `ranked` sites, then earlier periods, then what has no score."""
@@ -44,10 +46,6 @@ class Assessment:
     remedies: pd.DataFrame
     """For the `high` sites, by data row."""
     notices: tuple[str, ...]
-
-    @property
-    def scorer(self) -> TopsisScorer:
-        return self.model.scorer
 
     @property
     def has_extremes(self) -> bool:
@@ -87,7 +85,7 @@ class Assessment:
 def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: int) -> Assessment:
     """Fit the scorer on the table's sites and rank them. Nothing is deleted: doubts are named."""
     fitted = fit_sites(table, columns, risk, imputer)
-    model, scorer = fitted.model, fitted.model.scorer
+    model, scorer = fitted.model, fitted.scorer
     measured = model.measure(fitted.readings)[0].values
     filled = model.fill(measured)
     scores = model.score(fitted.readings).rename(columns={"prediction": "closeness"})
@@ -139,6 +137,7 @@ def assess(table: Table, columns: Columns, risk: RiskSpec, imputer: Any, seed: i
         table.source,
         columns,
         model,
+        scorer,
         fitted.panel,
         ranking,
         measured,

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from minerisk.arrays import Bools, Floats
 from minerisk.errors import InputError
+from minerisk.inference.convert import fill_of
+from minerisk.inference.fills import ConstantFill
 from minerisk.notices import Notice
 from minerisk.prose import quoted
 from minerisk.risk.experts import Panel
@@ -27,6 +30,7 @@ from minerisk.tables.units import known_units
 @dataclass(frozen=True)
 class Fitted:
     model: SiteModel
+    scorer: TopsisScorer
     panel: Panel | None
     readings: dict[str, Readings]
     """The columns that the model reads."""
@@ -69,7 +73,8 @@ def fit_sites(table: Table, columns: Columns, risk: RiskSpec, imputer: Any) -> F
         notices += [Notice("risk.in_file", file=file, found=each) for each in standards.notices]
         ends = {name: standards.rows[name].ends for name in names}
         scorer.set_params(standards=ends, weighting=standards.weights(names, judged).tolist())
-        model = SiteModel(None, scorer.fit(np.nan_to_num(values)))
+        frozen = scorer.fit(np.nan_to_num(values)).frozen()
+        model = SiteModel(ConstantFill(frozen.scale.worst), frozen)
     else:
         _require_two_sites(values, table)
         scorer.set_params(
@@ -80,7 +85,7 @@ def fit_sites(table: Table, columns: Columns, risk: RiskSpec, imputer: Any) -> F
         )
         extreme = np.column_stack([outliers(numbers[name]) for name in names])
         extreme[:, [name in columns.orders for name in names]] = False
-        model = SiteModel.fit(values, extreme, imputer, scorer)
+        model = relative_model(values, extreme, imputer, scorer)
         notices += _extremes(table, dict(zip(names, extreme.T, strict=True)), numbers)
 
     were_judged = {name for expert in experts for name in expert.judged.weights}
@@ -93,7 +98,20 @@ def fit_sites(table: Table, columns: Columns, risk: RiskSpec, imputer: Any) -> F
     if standards and (risk.weighting == "entropy" or risk.combination == "geometric"):
         notices.append(Notice("risk.no_data_weights"))
     model = replace(model, orders=columns.orders, limits=columns.limits, units=units)
-    return Fitted(model, panel, readings, (*notices, *scorer.notices_))
+    return Fitted(model, scorer, panel, readings, (*notices, *scorer.notices_))
+
+
+def relative_model(values: Floats, extreme: Bools, imputer: Any, scorer: TopsisScorer) -> SiteModel:
+    """Fits both to sites × indicators. A site with nothing but gaps takes no part."""
+    measured = ~np.isnan(values).all(axis=1)
+    imputer.fit(values[measured])
+    fill, guard = fill_of(imputer), None
+    scorer.fit(fill(values[measured]))
+    if extreme.any():
+        usual = np.where(extreme, np.nan, values)[measured]
+        filled = np.where(np.isnan(usual), np.nanmedian(usual, axis=0), usual)
+        guard = clone(scorer).fit(filled).frozen()
+    return SiteModel(fill, scorer.frozen(), guard)
 
 
 def _read_words(table: Table, name: str, order: Sequence[str]) -> Readings:

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from minerisk.arrays import Bools, Floats, Ints
+from minerisk.inference.fills import Fill
 from minerisk.notices import Notice
+from minerisk.risk.closeness import Topsis
 from minerisk.risk.guard import Measurements
 from minerisk.risk.scale import Scale
-from minerisk.risk.topsis import TopsisScorer, closeness_of
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.flags import flagged_names
 from minerisk.tables.inputs import read_columns
@@ -35,10 +35,10 @@ class SiteModel:
     or an extreme value could mean, and for the limits.
     """
 
-    imputer: Any
-    """None under standards, where a gap counts as the worst value."""
-    scorer: TopsisScorer
-    guard: TopsisScorer | None = None
+    fill: Fill
+    """Under standards, a gap counts as the worst value."""
+    scorer: Topsis
+    guard: Topsis | None = None
     """If extreme values stretched the scorer's scale, the same scorer fitted without them."""
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each column of ordered words, those that its values 1, 2, ... stand for."""
@@ -46,20 +46,9 @@ class SiteModel:
     units: dict[str, str] = field(default_factory=dict)
     """The unit that each column had when the model was fitted, or "" if none was stated."""
 
-    @classmethod
-    def fit(cls, values: Floats, extreme: Bools, imputer: Any, scorer: TopsisScorer) -> Self:
-        """A relative model of sites × indicators. A site with nothing but gaps takes no part."""
-        measured = ~np.isnan(values).all(axis=1)
-        scorer.fit(imputer.fit_transform(values[measured]))
-        if not extreme.any():
-            return cls(imputer, scorer)
-        usual = np.where(extreme, np.nan, values)[measured]
-        filled = np.where(np.isnan(usual), np.nanmedian(usual, axis=0), usual)
-        return cls(imputer, scorer, clone(scorer).fit(filled))
-
     @property
     def indicators(self) -> tuple[str, ...]:
-        return self.scorer.indicators_
+        return self.scorer.indicators
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -73,12 +62,12 @@ class SiteModel:
     @property
     def usual_scale(self) -> Scale:
         """The scale against which a value is extreme."""
-        return (self.guard or self.scorer).scale_
+        return (self.guard or self.scorer).scale
 
     @property
     def high_bands(self) -> tuple[str, ...]:
         """The upper half of the bands, which alarm."""
-        grades = self.scorer.grades_
+        grades = self.scorer.grades
         return grades[(len(grades) + 1) // 2 :]
 
     def with_limits(self, source: LimitsSource, columns: Iterable[str]) -> Self:
@@ -95,7 +84,7 @@ class SiteModel:
         return replace(self, limits=strictest([*self.limits, *added]))
 
     def example(self) -> pd.DataFrame:
-        rows = np.linspace(self.scorer.minimum_, self.scorer.maximum_, 3)
+        rows = np.linspace(self.scorer.scale.low, self.scorer.scale.high, 3)
         rows[1, 0] = np.nan
         frame = pd.DataFrame(rows, columns=self.indicators).reindex(columns=self.inputs)
         for name in self.text_inputs:
@@ -114,39 +103,33 @@ class SiteModel:
         cells = Measurements.of(
             [columns[name] for name in self.indicators],
             self.usual_scale,
-            standard=bool(self.scorer.standards),
+            standard=self.scorer.has_standards,
         )
         return cells, LimitCheck.of(self.limits, columns, len(cells.values))
-
-    def fill(self, values: Floats) -> Floats:
-        if self.imputer is None:
-            return np.where(np.isnan(values), self.scorer.scale_.worst, values)
-        return self.imputer.transform(values)
 
     def levels(self, cells: Measurements, limits: LimitCheck) -> Ints:
         """Each site's band, from 0 for the safest."""
         levels = np.where((limits.reached | limits.unmeasured).any(axis=1), 1, 0)
         for scorer in filter(None, (self.scorer, self.guard)):
-            scale = scorer.scale_
-            at_worst = closeness_of(scale.apply(cells.at_worst(scale)), scorer.weights_)
+            at_worst = scorer.closeness(cells.at_worst(scorer.scale))
             np.maximum(levels, scorer.level(at_worst), out=levels)
-        levels[cells.off_scale.any(axis=1)] = len(self.scorer.cuts_)
+        levels[cells.off_scale.any(axis=1)] = len(self.scorer.cuts)
         return levels
 
     def score(self, columns: Mapping[str, Readings], *, explain: bool = False) -> pd.DataFrame:
-        scorer, names, scale = self.scorer, self.indicators, self.scorer.scale_
+        scorer, names, scale = self.scorer, self.indicators, self.scorer.scale
         cells, limits = self.measure(columns)
         gaps, filled, levels = cells.gaps, self.fill(cells.values), self.levels(cells, limits)
         parts = scorer.contributions(filled)
         outside = (scorer.out_of_range(filled) & ~gaps) | cells.beyond | cells.too_good
         scores = pd.DataFrame(
             {
-                "prediction": scorer.predict(filled),
-                "band": pd.array(scorer.grades_, dtype="str").take(levels),
+                "prediction": scorer.closeness(filled),
+                "band": pd.array(scorer.grades, dtype="str").take(levels),
                 "drivers": main_parts(parts, names),
                 # The score rises with every indicator, so these hold whatever the gaps hide.
-                "if_gaps_safest": scorer.predict(np.where(gaps, scale.safest, filled)),
-                "if_gaps_worst": scorer.predict(np.where(gaps, scale.worst, filled)),
+                "if_gaps_safest": scorer.closeness(np.where(gaps, scale.safest, filled)),
+                "if_gaps_worst": scorer.closeness(np.where(gaps, scale.worst, filled)),
                 "imputed": flagged_names(gaps, names),
                 "out_of_range": flagged_names(outside, names),
             }
@@ -171,7 +154,7 @@ class SiteModel:
                 if rows.any()
             }
 
-        absolute, grades = bool(self.scorer.standards), self.scorer.grades_
+        absolute, grades = self.scorer.has_standards, self.scorer.grades
         kind = "risk.graded" if absolute else "risk.ranked"
         bands = [(Notice(kind, band=name), levels == level) for level, name in enumerate(grades)]
         alarms = limits.alarms(self.orders) | by_indicator("off_scale", cells.off_scale)
@@ -184,7 +167,7 @@ class SiteModel:
         doubts |= by_indicator("beyond", cells.beyond & ~cells.off_scale)
         if absolute:
             # Good values elsewhere can outweigh it in the score, but they do not make it harmless.
-            at_worst = self.scorer.scale_.apply(cells.values) == 1
+            at_worst = self.scorer.scale.apply(cells.values) == 1
             doubts |= by_indicator("at_worst", at_worst & ~cells.beyond)
         elif not self.limits:
             # The safest of these sites may be unsafe too: only a fixed yardstick can clear one.

@@ -42,7 +42,7 @@ def find_remedies(model: SiteModel, columns: Mapping[str, Readings], rows: Ints)
                 model, name, np.where(np.isnan(values), sites[name].values, values)[helped]
             ),
             "change_to": in_words(model, name, targets),
-            "band_then": np.array(model.scorer.grades_)[lowered],
+            "band_then": np.array(model.scorer.grades)[lowered],
             "over_limit_then": model.measure(_changed(sites, helped, name, targets))[
                 1
             ].names_reached(),

@@ -13,8 +13,8 @@ from minerisk.arrays import Bools, Floats, Ints
 from minerisk.errors import InputError
 from minerisk.notices import Notice
 from minerisk.risk.ahp import AHPWeights, ahp_weights, numbered
+from minerisk.risk.closeness import Topsis, closeness_of, distances
 from minerisk.risk.grades import even_cuts, grade_names, quantile_cuts
-from minerisk.risk.ranks import TIE
 from minerisk.risk.scale import Scale
 from minerisk.risk.weights import COMBINATIONS, WEIGHTINGS, choose, combine_weights, normalised
 
@@ -153,28 +153,33 @@ class TopsisScorer(BaseEstimator):
 
     def distances(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """Each site's weighted distance from the safest point, and from the most dangerous."""
-        return _distances(self.scale(X), self.weights_)
+        return distances(self.scale(X), self.weights_)
 
     def contributions(self, X: ArrayLike) -> Floats:
         """The closeness, split among the indicators by their part in the distance from safety."""
-        scaled = self.scale(X)
-        safe, dangerous = _distances(scaled, self.weights_)
-        factor = np.divide(1, safe * (safe + dangerous), out=np.zeros_like(safe), where=safe > 0)
-        return self.weights_ * scaled**2 * factor[:, None]
+        values = self._validated(X)
+        return self.frozen().contributions(values)
 
     def out_of_range(self, X: ArrayLike) -> Bools:
         """The cells that were clipped to the fitted range, so that the score hides their excess."""
         values = self._validated(X)
-        return (values < self.minimum_) | (values > self.maximum_)
+        return self.frozen().out_of_range(values)
 
     def level(self, closeness: ArrayLike) -> Ints:
         """Each score's place in `grades_`. A score on a cut takes the higher band."""
-        check_is_fitted(self)
-        return np.searchsorted(self.cuts_ - TIE, np.asarray(closeness), "right")
+        return self.frozen().level(closeness)
 
     def band(self, closeness: ArrayLike) -> NDArray[np.str_]:
         """Each score's band, by name."""
         return np.array(self.grades_)[self.level(closeness)]
+
+    def frozen(self) -> Topsis:
+        """What was learned, as a record that needs no scikit-learn."""
+        check_is_fitted(self)
+        absolute = bool(self.standards)
+        return Topsis(
+            self.indicators_, self.scale_, self.weights_, self.grades_, self.cuts_, absolute
+        )
 
     def _validated(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
@@ -232,22 +237,6 @@ class TopsisScorer(BaseEstimator):
         judged.require_consistent()
         ordered = judged.among(names)
         return ordered.matrix, ordered.weights
-
-
-def _distances(scaled: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    # A matrix product would round differently for one row than for many.
-    safe, dangerous, term = np.zeros((3, len(scaled)))
-    for column, weight in zip(scaled.T, weights, strict=True):
-        safe += np.multiply(np.square(column, out=term), weight, out=term)
-        np.subtract(1, column, out=term)
-        dangerous += np.multiply(np.square(term, out=term), weight, out=term)
-    return np.sqrt(safe, out=safe), np.sqrt(dangerous, out=dangerous)
-
-
-def closeness_of(scaled: Floats, weights: Floats) -> Floats:
-    """The closeness of sites that `TopsisScorer.scale` has scaled, under any weights."""
-    safe, dangerous = _distances(scaled, weights)
-    return safe / (safe + dangerous)
 
 
 def _require_same(indicators: Sequence[str], given: Sequence[str], what: str) -> None:

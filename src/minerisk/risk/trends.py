@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from minerisk.arrays import Bools, Floats, Ints
+from minerisk.risk.closeness import closeness_of
 from minerisk.risk.model import SiteModel, main_parts
-from minerisk.risk.topsis import closeness_of
 from minerisk.tables.verdicts import ALARM, VERDICTS
 
 # A change that three decimals would not show.
@@ -38,7 +38,7 @@ class Trends:
                 "site": pd.factorize(scores["site"])[0],
                 "time": times,
                 "verdict": pd.Index(VERDICTS).get_indexer(pd.Index(scores["verdict"])),
-                "band": pd.Index(scorer.grades_).get_indexer(pd.Index(scores["band"])),
+                "band": pd.Index(scorer.grades).get_indexer(pd.Index(scores["band"])),
                 "closeness": scores["closeness"],
             }
         )
@@ -48,8 +48,8 @@ class Trends:
         compared = (previous >= 0) & keys["closeness"].notna().to_numpy()
         before, revived = _comparable(measured, previous, line)
 
-        now, then = (scorer.scale(model.fill(values)) for values in (measured, before))
-        change = keys["closeness"] - closeness_of(then, scorer.weights_)
+        now, then = (scorer.scale.apply(model.fill(values)) for values in (measured, before))
+        change = keys["closeness"] - closeness_of(then, scorer.weights)
         # A band that a gap had raised says nothing of what the site was like.
         earlier = keys.iloc[previous].reset_index(drop=True)
         band_before = np.where(revived, scorer.level(keys["closeness"] - change), earlier["band"])
@@ -61,15 +61,15 @@ class Trends:
         unknown = np.isnan(measured).any(axis=1) | (revived & _first_seen(measured, line))
         trend = np.select([rose, unknown, change < -_STEADY], ["rose", "unknown", "fell"], "steady")
 
-        parts = _parts(now, then, scorer.weights_)
+        parts = _parts(now, then, scorer.weights)
         movement = pd.DataFrame(
             {
                 "trend": trend,
                 "change": change,
                 "band_change": (keys["band"] - band_before).astype("Int64"),
-                "rose_through": main_parts(parts + further, scorer.indicators_).where(rose, ""),
+                "rose_through": main_parts(parts + further, scorer.indicators).where(rose, ""),
                 "previous_period": scores["period"].to_numpy()[previous],
-                "previous_band": np.array(scorer.grades_)[band_before],
+                "previous_band": np.array(scorer.grades)[band_before],
             }
         )
         table = scores[["site", "period", "closeness", "band", "verdict"]].join(movement[compared])

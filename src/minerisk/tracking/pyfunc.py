@@ -16,16 +16,17 @@ from mlflow.types.schema import AnyType
 
 from minerisk.errors import InputError
 from minerisk.persistence.labels import typed_labels
-from minerisk.persistence.model_format import Model, library_versions, load_model, save_model
+from minerisk.persistence.libraries import library_versions
+from minerisk.persistence.model_format import Model, load_model, save_model
 from minerisk.prose import listed, quoted
 from minerisk.recipes.model import HazardModel
 
 
 def save_pyfunc(model: Model, folder: Path, run_id: str | None = None) -> None:
     """Writes the model, and beside it the files by which MLflow loads and serves it."""
-    save_model(model, folder)
+    tied = save_model(model, folder)
     python = platform.python_version()
-    pins = dict(library_versions())
+    pins = library_versions() | {name: pin for name, pin in tied.items() if pin}
     requirements = [
         f"# Also minerisk {pins.pop('minerisk')}, from your own copy. It is not on PyPI.",
         "mlflow",

@@ -16,7 +16,7 @@ from minerisk.config.schema import ImputersConfig
 from minerisk.impute.benchmark import ImputerComparison, compare_imputers
 from minerisk.keys import checked
 from minerisk.notices import Notice
-from minerisk.recipes.preparation import CategoryEncoder
+from minerisk.recipes.preparation import OneHot
 from minerisk.reports.imputers import write_imputer_report
 from minerisk.tables import (
     DataSpec,
@@ -95,7 +95,7 @@ def _indicators(table: Table, spec: DataSpec) -> tuple[Floats, list[str], list[s
     names = (*numeric, *chosen.categories)
     schema = Schema(names, spec.target or "", "regression", chosen.categories)
     codes = encode(schema, table.frame, table.row_numbers).X
-    matrix = CategoryEncoder(schema.coded).fit_transform(codes)
+    matrix = OneHot.of(codes, schema.coded)(codes)
 
     notices = [*table.notices, *chosen.notices, *extreme_cells(table, numeric)]
     if chosen.categories:

@@ -3,9 +3,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minerisk.inference.recurrence import last_state, matrix_gradient
 from minerisk.models import LSTMRegressor
 from minerisk.models.networks.layers import NUMPY
-from minerisk.models.networks.recurrence import last_state, matrix_gradient
 from minerisk.models.networks.tensors import TORCH
 
 sizes = st.integers(1, 4)

@@ -1,9 +1,8 @@
 """The back-propagation (BP) network: one layer of tanh units and a linear read-out."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
+from minerisk.inference.networks import bp
 from minerisk.models.networks.estimator import (
     ClassWeight,
     Network,
@@ -12,21 +11,15 @@ from minerisk.models.networks.estimator import (
     Seed,
 )
 from minerisk.models.networks.layers import (
-    Array,
-    Ops,
     Weights,
     random_weights,
-    read_out,
     start_readout,
 )
 from minerisk.models.networks.stack import Examples
 
 
 class BPNetwork(Network):
-    @staticmethod
-    def forward(ops: Ops, weights: Mapping[str, Array], X: Array) -> Array:
-        hidden = ops.tanh(ops.baddbmm(weights["bias"], weights["input"], X[:, 0]))
-        return read_out(ops, weights, hidden)
+    forward = staticmethod(bp)
 
     def _start(self, examples: Examples, rng: np.random.RandomState) -> Weights:
         return {

@@ -1,12 +1,11 @@
 """The scikit-learn side of a network: checking, scaling, and predicting from plain arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
@@ -16,14 +15,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
 from minerisk.estimators import require_between, require_count, require_positive
-from minerisk.models.networks.layers import NUMPY, Array, Ops, Weights, stack_of_one
+from minerisk.inference.functions import softmax
+from minerisk.inference.networks import row_blocks, run
+from minerisk.models.networks.layers import Array, Ops, Weights
 from minerisk.models.networks.stack import Examples, Net, Plan, steps_for
 
 Seed = int | np.random.RandomState | None
 ClassWeight = str | Mapping[Any, float] | None
-
-BLOCK_ROWS = 1024
-"""Rows predicted at a time, which bounds the memory."""
 
 
 class BaseNetwork(BaseEstimator, ABC):
@@ -92,7 +90,7 @@ class BaseNetwork(BaseEstimator, ABC):
         # A column that was constant taught nothing, so later values in it must change nothing.
         self.x_gain_ = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         scaled = np.empty(table.shape, dtype=np.float32)
-        for rows in _blocks(table):
+        for rows in row_blocks(table):
             scaled[rows] = self._scaled(table[rows])
         targets, row_weights = self._targets(target)
         row_weights = row_weights / row_weights.mean()
@@ -117,7 +115,9 @@ class BaseNetwork(BaseEstimator, ABC):
     def _outputs(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "weights_")
         table = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
-        return np.concatenate([self._predict(self._scaled(table[rows])) for rows in _blocks(table)])
+        return np.concatenate(
+            [self._predict(self._scaled(table[rows])) for rows in row_blocks(table)]
+        )
 
 
 class Network(BaseNetwork):
@@ -126,7 +126,7 @@ class Network(BaseNetwork):
     @staticmethod
     @abstractmethod
     def forward(ops: Ops, weights: Mapping[str, Array], X: Array) -> Array:
-        """The outputs of a stack of nets: see `layers` for the shapes."""
+        """The outputs of a stack of nets: see `inference.networks` for the shapes."""
 
     @abstractmethod
     def _start(self, examples: Examples, rng: np.random.RandomState) -> Weights:
@@ -157,8 +157,7 @@ class Network(BaseNetwork):
         )
 
     def _predict(self, scaled: Floats) -> Floats:
-        inputs = scaled.T.reshape(1, self.window, -1, len(scaled))
-        return np.ascontiguousarray(self.forward(NUMPY, stack_of_one(self.weights_), inputs)[0].T)
+        return run(self.forward, self.weights_, self.window, scaled)
 
 
 class NetworkRegressor(RegressorMixin, BaseNetwork):
@@ -186,7 +185,7 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        return softmax(self._outputs(X), axis=1)
+        return softmax(self._outputs(X))
 
     def predict(self, X: ArrayLike) -> NDArray:
         codes = self._outputs(X).argmax(axis=1)
@@ -201,10 +200,6 @@ def fit_together(networks: Sequence[Network], examples: Sequence[Examples]) -> N
 
     for network, trained in zip(networks, train(nets), strict=True):
         network.weights_, network.loss_curve_ = trained.weights, trained.loss_curve
-
-
-def _blocks(table: NDArray) -> Iterator[slice]:
-    return (slice(start, start + BLOCK_ROWS) for start in range(0, len(table), BLOCK_ROWS))
 
 
 def _mean_and_spread(table: Floats) -> tuple[Floats, Floats]:

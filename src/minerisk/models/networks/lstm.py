@@ -1,9 +1,8 @@
 """The long short-term memory (LSTM) network, with the cell of `torch.nn.LSTM`."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
+from minerisk.inference.networks import lstm
 from minerisk.models.networks.estimator import (
     ClassWeight,
     Network,
@@ -12,14 +11,10 @@ from minerisk.models.networks.estimator import (
     Seed,
 )
 from minerisk.models.networks.layers import (
-    Array,
-    Ops,
     Weights,
     random_weights,
-    read_out,
     start_readout,
 )
-from minerisk.models.networks.recurrence import last_state, matrix_gradient
 from minerisk.models.networks.stack import Examples
 
 
@@ -32,16 +27,7 @@ class LSTMNetwork(Network):
 
     shortcut: bool
 
-    @staticmethod
-    def forward(ops: Ops, weights: Mapping[str, Array], X: Array) -> Array:
-        parts = [weights[name] for name in ("input", "bias", "recurrent") if name in weights]
-        state = ops.with_gradient(last_state, matrix_gradient, ops.concat(parts, axis=3), X)
-        outputs = read_out(ops, weights, state)
-        if "shortcut" not in weights:
-            return outputs
-        nets, width, rows = outputs.shape
-        shortcut = weights["shortcut"].reshape(nets, width, -1)
-        return ops.baddbmm(outputs, shortcut, X.reshape(nets, -1, rows))
+    forward = staticmethod(lstm)
 
     def _start(self, examples: Examples, rng: np.random.RandomState) -> Weights:
         columns, outputs = examples.X.shape[1] // self.window, examples.targets.shape[1]

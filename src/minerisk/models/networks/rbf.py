@@ -1,13 +1,12 @@
 """The radial basis function (RBF) network: Gaussian units and a linear read-out."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans
 
 from minerisk.arrays import Floats
 from minerisk.estimators import require_positive
+from minerisk.inference.networks import NUMPY, Weights, gaussians, rbf, stack_of_one
 from minerisk.models.networks.estimator import (
     ClassWeight,
     Network,
@@ -15,30 +14,10 @@ from minerisk.models.networks.estimator import (
     NetworkRegressor,
     Seed,
 )
-from minerisk.models.networks.layers import (
-    NUMPY,
-    Array,
-    Ops,
-    Weights,
-    read_out,
-    stack_of_one,
-)
 from minerisk.models.networks.stack import Examples
 
 STARTING_ROWS = 2000
 """The most rows that the starting centres and read-out are worked out from."""
-
-
-def gaussians(ops: Ops, weights: Mapping[str, Array], X: Array) -> Array:
-    """exp(−γ·|x − centre|²) for each unit. Its `sharpness` is ln γ, which keeps γ positive."""
-    x, centres = X[:, 0], weights["centres"]
-    gamma = ops.exp(weights["sharpness"])
-    # With the square expanded, one product does the work, and no rows × units × columns arise.
-    factors = gamma * ops.concat(
-        [2 * centres, -(centres * centres).sum(2)[:, :, None], -ops.ones_like(gamma)], axis=2
-    )
-    lengths = (x * x).sum(1)[:, None]
-    return ops.exp(ops.bmm(factors, ops.concat([x, ops.ones_like(lengths), lengths], axis=1)))
 
 
 class RBFNetwork(Network):
@@ -46,9 +25,7 @@ class RBFNetwork(Network):
 
     width: float
 
-    @staticmethod
-    def forward(ops: Ops, weights: Mapping[str, Array], X: Array) -> Array:
-        return read_out(ops, weights, gaussians(ops, weights, X))
+    forward = staticmethod(rbf)
 
     def _start(self, examples: Examples, rng: np.random.RandomState) -> Weights:
         require_positive("width", self.width)

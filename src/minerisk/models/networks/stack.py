@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minerisk.arrays import Floats, Ints
-from minerisk.models.networks.layers import Forward, Weights
+from minerisk.inference.networks import Forward, Weights
 
 Singles = NDArray[np.float32]
 

@@ -1,9 +1,9 @@
 """A window of readings as its newest levels, and how far each earlier step lay from them."""
 
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from minerisk.arrays import Bools, Floats
 from minerisk.recipes.preparation import Preparation
@@ -14,6 +14,7 @@ _FURTHEST = 1000
 """In standard deviations. Further out, the models' arithmetic could overflow."""
 
 
+@dataclass(frozen=True)
 class ChangePreparation(Preparation):
     """Beyond the training range a level fades to the mean, and only the changes speak.
 
@@ -21,20 +22,19 @@ class ChangePreparation(Preparation):
     models which period a row came from.
     """
 
-    ends_: Floats | None = None
+    ends: Floats
     """2 × features: the least and greatest of each level."""
-    spreads_: Floats | None = None
+    spreads: Floats
 
-    def fit(self, X: Floats, y: NDArray) -> Self:
-        super().fit(X, y)
-        self.ends_ = self.spreads_ = None
+    @classmethod
+    def of(cls, plain: Preparation, X: Floats) -> Self:
         sample = X[:: 1 + len(X) // _MOST_ROWS]
-        steps = self.transform(sample).reshape(len(sample), self.window, -1)
-        self.ends_ = np.stack([steps[:, -1].min(axis=0), steps[:, -1].max(axis=0)])
-        self.ends_[:, wander(steps[:, -1])] = 0
+        steps = plain.transform(sample).reshape(len(sample), plain.window, -1)
+        ends = np.stack([steps[:, -1].min(axis=0), steps[:, -1].max(axis=0)])
+        ends[:, wander(steps[:, -1])] = 0
         spreads = (steps[:, :-1] - steps[:, -1:]).std(axis=0)
-        self.spreads_ = np.where(spreads > 1e-9, spreads, 1.0)
-        return self
+        learned = {field.name: getattr(plain, field.name) for field in fields(plain)}
+        return cls(**learned, ends=ends, spreads=np.where(spreads > 1e-9, spreads, 1.0))
 
     def zeros(self) -> Floats:
         """A change has no logarithm."""
@@ -42,13 +42,11 @@ class ChangePreparation(Preparation):
 
     def _features(self, filled: Floats, with_gaps: Floats, n_rows: int) -> Floats:
         features = super()._features(filled, with_gaps, n_rows)
-        if self.ends_ is None or self.spreads_ is None:
-            return features
         steps = features.reshape(n_rows, self.window, -1)
         steps[:, :-1] = np.clip(
-            (steps[:, :-1] - steps[:, -1:]) / self.spreads_, -_FURTHEST, _FURTHEST
+            (steps[:, :-1] - steps[:, -1:]) / self.spreads, -_FURTHEST, _FURTHEST
         )
-        edge, width = np.clip(steps[:, -1], *self.ends_), np.ptp(self.ends_, axis=0) + 1e-9
+        edge, width = np.clip(steps[:, -1], *self.ends), np.ptp(self.ends, axis=0) + 1e-9
         steps[:, -1] = edge * np.maximum(1 - np.abs(steps[:, -1] - edge) / width, 0)
         return steps.reshape(n_rows, -1)
 

@@ -10,7 +10,6 @@ from minerisk.recipes.conformal import intervals, support_of
 from minerisk.recipes.fitting import Fit, InnerFolds, fit_recipe
 from minerisk.recipes.preparation import row_means
 from minerisk.recipes.recipe import Recipe
-from minerisk.recipes.series.changes import ChangePreparation
 from minerisk.recipes.series.habits import Habits
 from minerisk.recipes.series.margins import Margins
 from minerisk.recipes.series.model import SeriesModel, without_gaps
@@ -36,14 +35,7 @@ def fit_series(recipe: Recipe, data: Dataset, inner: InnerFolds, seed: int) -> F
     extremes = np.column_stack([data.y, data.y]) if data.extremes is None else data.extremes
     weigh = _Weigher(recipe, data.horizon, readings, extremes - latest[:, None])
     fit = fit_recipe(
-        recipe,
-        schema,
-        data.X,
-        data.y - latest,
-        inner,
-        seed,
-        preparation_class=ChangePreparation,
-        weigh=weigh,
+        recipe, schema, data.X, data.y - latest, inner, seed, as_changes=True, weigh=weigh
     )
     assert data.short_history is not None
     full = ~data.short_history

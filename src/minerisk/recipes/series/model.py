@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
 
 from minerisk.arrays import Bools, Floats
 from minerisk.notices import Notice
@@ -67,7 +66,6 @@ class SeriesModel(HazardModel):
         assert self.schema.anchor is not None
         return self.schema.anchor
 
-    @config_context(transform_output="default")
     def _respond(self, threads: int, cells: Floats, shift: Floats | float = 0.0) -> Forecast:
         assert isinstance(self.conformal, Intervals)
         readings = without_gaps(cells[:, :, self._anchor], self.seen.typical[self._anchor])

@@ -111,9 +111,9 @@ def convergence_chart(evaluation: Evaluation) -> Chart | None:
 
 def loss_chart(evaluation: Evaluation) -> Chart | None:
     curves = {
-        part.name: np.asarray(curve)
+        part.name: np.asarray(part.loss_curve)
         for part in evaluation.final.model.blend.members
-        if len(curve := getattr(part.estimator, "loss_curve_", ()))
+        if part.loss_curve is not None and len(part.loss_curve)
     }
     if not curves:
         return None

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
-from minerisk.impute.base import standardise
+from minerisk.inference.columns import standardise
 from minerisk.tables.flags import row_patterns
 
 _BLOCK_CELLS = 2**19

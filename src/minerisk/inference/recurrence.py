@@ -5,7 +5,9 @@ output), and the inputs are a time step's columns, a constant 1, then the previo
 which a window of one leaves out. The gradient is written out since autograd's takes twice as long.
 """
 
-from minerisk.models.networks.layers import Array, Ops, Tape
+from minerisk.arrays import Array, Ops
+
+Tape = list[tuple[Array, ...]]
 
 
 def last_state(ops: Ops, matrix: Array, X: Array, tape: Tape | None = None) -> Array:
