@@ -81,6 +81,7 @@ class Destination:
         self._inputs = [Path(path).expanduser().absolute() for path in inputs]
         # The real path sees through `new/../rows.csv`, whose folder does not exist yet.
         self._place = Path(os.path.realpath(self.folder))
+        self._marks: dict[Path, str] = {}
         with self._explaining_faults():
             self._check(self.names)
             nearest = next(path for path in (self._place, *self._place.parents) if path.exists())
@@ -132,8 +133,9 @@ class Destination:
             )
 
     def _commit(self, draft: Path) -> None:
-        written = {file.name: self._mark(file) for file in draft.iterdir()}
         # The work may have taken hours, and anything may have been saved there meanwhile.
+        self._marks.clear()
+        written = {file.name: self._mark(file) for file in draft.iterdir()}
         self._check(written)
         record = self._recorded()
         earlier = {*self.names}
@@ -176,8 +178,11 @@ class Destination:
         )
 
     def _mark(self, file: Path) -> str:
-        with file.open("rb") as content:
-            return f"{self._kind} {hashlib.file_digest(content, 'sha256').hexdigest()}"
+        if file not in self._marks:
+            with file.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+            self._marks[file] = f"{self._kind} {digest}"
+        return self._marks[file]
 
     def _recorded(self) -> dict[str, list[str]]:
         try:
