@@ -232,19 +232,32 @@ def test_a_series_model_reads_its_dates(workspace, predict):
     np.testing.assert_allclose(reversed_rows[::-1], in_order)
 
 
-def test_a_cold_prediction_imports_no_heavy_library_nor_mlflow_for_a_folder(trained, rows):
+def test_a_cold_prediction_imports_no_heavy_library_from_a_folder_or_by_name(trained, rows):
     script = """if True:
         import sys
         from minerisk.cli.main import main
         assert main(["predict", sys.argv[1], "--model", sys.argv[2]]) == 0
-        assert not {"mlflow", "sqlalchemy"} & sys.modules.keys()
+        assert not {"minerisk.tracking", "minerisk.tables.build"} & sys.modules.keys()
         assert main(["predict", sys.argv[1]]) == 0
-        heavy = {"hydra", "matplotlib", "numba", "optuna", "torch"}
+        assert main(["records", "--json"]) == 0
+        heavy = {"hydra", "jinja2", "matplotlib", "mlflow", "numba", "optuna", "pydantic"}
+        heavy |= {"scipy", "sklearn", "sqlalchemy", "torch"}
         assert not heavy & sys.modules.keys(), heavy & sys.modules.keys()
     """
     folder = f"mlruns/runs/{trained.latest_run('train').id}/artifacts/model"
     command = [sys.executable, "-c", script, rows, folder]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+@pytest.mark.parametrize(
+    ("absent", "advice"), [((), "is not installed"), (["sklearn"], "is a predict-only install")]
+)
+def test_a_missing_library_is_named_with_its_remedy(rows, refusal, monkeypatch, absent, advice):
+    for name in "xlsxwriter", *absent:
+        monkeypatch.setitem(sys.modules, name, None)
+    message = refusal(rows, "-o", rows.with_suffix(".xlsx"))
+    assert "needs the library xlsxwriter" in message and advice in message
+    assert not rows.with_suffix(".xlsx").exists()
 
 
 FRAMES = [
