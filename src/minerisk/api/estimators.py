@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from minerisk.api.frames import Column, Rows, TrainingTable
-from minerisk.api.predictor import ClassPredictor, Predictor
+from minerisk.api.frames import Column, TrainingTable, as_frame
+from minerisk.api.predictor import ClassPredictor, Predictor, Rows
 from minerisk.config.recipe import Choice, build_recipe
 from minerisk.config.schema import PlainKeys
 from minerisk.evaluation.nested import fit_all_rows
@@ -101,6 +102,15 @@ class HazardEstimator(Predictor, BaseEstimator):
         if table.labels is not None:
             self._labels = table.labels
         return self
+
+    def _model(self) -> HazardModel:
+        if not hasattr(self, "model_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.model_
+
+    def _from_array(self, X: ArrayLike) -> pd.DataFrame:
+        """With the refusals that scikit-learn expects of an estimator."""
+        return as_frame(X)
 
     def _frame(self, X: Rows) -> pd.DataFrame:
         frame = super()._frame(X)

@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from minerisk.api.predictor import Rows
 from minerisk.errors import InputError
 from minerisk.keys import checked
 from minerisk.tables import Dataset, DataSpec, build_dataset, match_columns, table_of
 from minerisk.tables.limits_file import LimitsSource
 from minerisk.tables.target import read_target
 
-Rows: TypeAlias = pd.DataFrame | ArrayLike
 Column: TypeAlias = str | ArrayLike
 """A column's name, or its values."""
 

@@ -3,14 +3,12 @@
 import warnings
 from collections.abc import Iterable
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
+from numpy.typing import ArrayLike, NDArray
 
-from minerisk.api.frames import Rows, as_frame
 from minerisk.api.locating import open_model
 from minerisk.arrays import Floats
 from minerisk.errors import InputError
@@ -20,6 +18,8 @@ from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.model import HazardModel
 from minerisk.tables import encode
 from minerisk.tables.limits_file import LimitsSource
+
+Rows: TypeAlias = pd.DataFrame | ArrayLike
 
 
 class Predictor:
@@ -55,18 +55,16 @@ class Predictor:
         """
         model, frame = self._model(), self._frame(X)
         if limits is not None:
-            model = model.with_limits(limits, frame.columns)
+            model = model.with_limits(limits, [*map(str, frame.columns)])
         return model.predict_table(frame, explain=explain)
 
     def _model(self) -> Any:
-        if not hasattr(self, "model_"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 
     def _frame(self, X: Rows) -> pd.DataFrame:
-        frame = as_frame(X)
-        if isinstance(X, pd.DataFrame) and self._are_names_of_use(frame):
-            return frame
+        if isinstance(X, pd.DataFrame) and self._are_names_of_use(X):
+            return X
+        frame = X if isinstance(X, pd.DataFrame) else self._from_array(X)
         if frame.shape[1] != len(self._columns):
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
@@ -74,9 +72,19 @@ class Predictor:
             )
         return frame.set_axis(self._columns, axis="columns")
 
+    def _from_array(self, X: ArrayLike) -> pd.DataFrame:
+        try:
+            table = np.asarray(X)
+            table = table if table.dtype.kind == "f" else table.astype(float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"X must be a DataFrame, or an array of numbers: {error}") from error
+        if table.ndim != 2:
+            raise InputError(f"X must be rows × columns, and its shape is {table.shape}.")
+        return pd.DataFrame(table)
+
     def _are_names_of_use(self, frame: pd.DataFrame) -> bool:
         """An estimator that was fitted to an array knows its columns only by position."""
-        return hasattr(self, "feature_names_in_") or set(self._columns) <= set(frame.columns)
+        return hasattr(self, "feature_names_in_") or set(self._columns) <= set(map(str, frame))
 
     def _forecast(self, X: Rows) -> Forecast:
         model: HazardModel = self._model()
@@ -133,7 +141,8 @@ class ClassPredictor(Predictor):
         self, X: Rows, *, explain: bool = False, limits: LimitsSource | None = None
     ) -> pd.DataFrame:
         table = super().predict_table(X, explain=explain, limits=limits)
-        return table.assign(prediction=self.as_labels(table["prediction"]))
+        table["prediction"] = self.as_labels(table["prediction"])
+        return table
 
     def as_labels(self, names: pd.Series) -> pd.Series:
         """Classes, from the text that files hold to the type in which they were given."""

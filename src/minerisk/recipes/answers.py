@@ -19,7 +19,7 @@ from minerisk.recipes.verdict import Judgement, RowFindings
 from minerisk.tables import Inputs, Schema, encode
 from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.text import arrow_column, distinct
-from minerisk.tables.flags import flagged_names, text_column
+from minerisk.tables.flags import flagged_names, result_table, text_column
 from minerisk.tables.inputs import named_columns
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import find_column
@@ -79,7 +79,7 @@ def answer_table(
         alarms = {**limits.alarms(schema.orders), **judged.alarms}
         columns |= verdict_columns(len(frame), alarms, judged.doubts, cleared)
         columns["over_limit"] = limits.names_reached()
-    return pd.DataFrame(columns, index=frame.index.view(), copy=False)
+    return result_table(columns, frame.index)
 
 
 def forecast_columns(forecast: Forecast, levels: tuple[str, ...]) -> dict[str, Any]:

@@ -1,12 +1,13 @@
-"""Flags on cells, as text beside each row of a result."""
+"""The columns of a result: flags on cells as text beside each row, and the table of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
+from pandas.api.internals import create_dataframe_from_blocks
 
 from minerisk.arrays import Bools, Ints
 
@@ -37,3 +38,19 @@ def flagged_names(flags: Bools, names: Sequence[str]) -> ExtensionArray:
 def text_column(texts: Sequence[str], codes: Ints) -> ExtensionArray:
     """For each code, its text, in pandas's type for text."""
     return pd.arrays.ArrowStringArray(pa.array(texts, pa.large_string()).take(codes), dtype=_TEXT)
+
+
+def result_table(
+    columns: Mapping[str, np.ndarray | ExtensionArray], index: pd.Index
+) -> pd.DataFrame:
+    """A DataFrame of columns as long as `index`, which are neither copied nor converted.
+
+    For one row, the usual constructor's checks cost about as much as the prediction.
+    """
+    places = np.arange(len(columns))
+    blocks = [
+        (cells[None] if isinstance(cells, np.ndarray) else cells, places[place : place + 1])
+        for place, cells in enumerate(columns.values())
+    ]
+    names = pd.Index(text_column(list(columns), places))
+    return create_dataframe_from_blocks(blocks, index.view(), names)

@@ -20,6 +20,8 @@ from minerisk.persistence.libraries import library_versions
 from minerisk.persistence.model_format import Model, load_model, save_model
 from minerisk.prose import listed, quoted
 from minerisk.recipes.model import HazardModel
+from minerisk.tables.cells.text import arrow_column
+from minerisk.tables.flags import result_table
 
 
 def save_pyfunc(model: Model, folder: Path, run_id: str | None = None) -> None:
@@ -108,7 +110,11 @@ def _load_pyfunc(path: str, model_config: dict[str, Any] | None = None) -> Serve
 def _signature(model: Model) -> ModelSignature:
     # A stricter type would make MLflow reject gaps in integer columns, integers in float ones, and
     # cells such as `>10`. The model checks its columns itself, so none is marked as required.
-    inputs = Schema([ColSpec(AnyType(), name, required=False) for name in model.inputs])
+    names = list(model.inputs)
+    if isinstance(model, HazardModel) and model.schema.target_limit:
+        # MLflow drops a column that is not named here, and a target measured past its limit alarms.
+        names = list(dict.fromkeys([*names, model.schema.target]))
+    inputs = Schema([ColSpec(AnyType(), name, required=False) for name in names])
     outputs = column_schema(model.predict_table(model.example()))
     return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("explain", "boolean", False)]))
 
@@ -132,11 +138,15 @@ def _bare(cell: Any) -> Any:
 
 
 def _json_safe(table: pd.DataFrame) -> pd.DataFrame:
-    """Gaps as None: the server would write NaN, which is not JSON."""
-    table = table.copy(deep=False)
-    for name, column in table.items():
-        cells = column.to_numpy()
-        gaps = ~np.isfinite(cells) if cells.dtype.kind == "f" else pd.isna(cells)
-        if gaps.any():
-            table[name] = pd.Series(np.where(gaps, None, cells), table.index, object)
-    return table
+    """Gaps as None, since the server would write NaN, which is not JSON."""
+    return result_table({name: _plain_cells(column) for name, column in table.items()}, table.index)
+
+
+def _plain_cells(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, pd.StringDtype):
+        # The server writes Python's strings several times faster. Equal ones are made only once.
+        coded = arrow_column(column).dictionary_encode(null_encoding="encode")
+        return np.array(coded.dictionary.to_pylist(), object)[coded.indices.to_numpy()]
+    cells = column.to_numpy(copy=True)
+    gaps = ~np.isfinite(cells) if cells.dtype.kind == "f" else pd.isna(cells)
+    return np.where(gaps, None, cells) if gaps.any() else cells
