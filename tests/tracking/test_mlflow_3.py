@@ -59,7 +59,7 @@ def test_the_signature_names_the_columns_and_pip_is_not_sent_for_minerisk(traine
     with pytest.raises(mlflow.MlflowException, match="The model reads 'coal_damage_type'"):
         model.predict(TABLE.add_prefix("other_"))
     requirements = store.read_artifact(run, "model/requirements.txt").decode().splitlines()
-    assert not [line for line in requirements if line.startswith("minerisk")]
+    assert requirements[1:] == ["mlflow-skinny", "numpy", "pandas", "pyarrow"]
 
 
 def test_mlflow_evaluates_a_classifier_with_integer_classes(trained):

@@ -14,25 +14,26 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
+from minerisk import __version__
 from minerisk.errors import InputError
 from minerisk.persistence.labels import typed_labels
-from minerisk.persistence.libraries import library_versions
 from minerisk.persistence.model_format import Model, load_model, save_model
 from minerisk.prose import listed, quoted
 from minerisk.recipes.model import HazardModel
 from minerisk.tables.cells.text import arrow_column
 from minerisk.tables.flags import result_table
+from minerisk.trees import prepare_for_many_calls
 
 
 def save_pyfunc(model: Model, folder: Path, run_id: str | None = None) -> None:
     """Writes the model, and beside it the files by which MLflow loads and serves it."""
     tied = save_model(model, folder)
     python = platform.python_version()
-    pins = library_versions() | {name: pin for name, pin in tied.items() if pin}
+    # Only the libraries behind a user's own estimator need to be the ones that trained it.
     requirements = [
-        f"# Also minerisk {pins.pop('minerisk')}, from your own copy. It is not on PyPI.",
-        "mlflow",
-        *(f"{name}=={pin}" for name, pin in pins.items()),
+        f"# Also minerisk {__version__} or later, from your own copy. It is not on PyPI.",
+        *("mlflow-skinny", "numpy", "pandas", "pyarrow"),
+        *(f"{name}=={pin}" for name, pin in tied.items() if pin),
     ]
     description = MlflowModel(run_id=run_id, signature=_signature(model))
     description.add_flavor(
@@ -104,6 +105,8 @@ class ServedModel:
 
 
 def _load_pyfunc(path: str, model_config: dict[str, Any] | None = None) -> ServedModel:
+    # Loading predicts the example rows, so that no request waits for the compiled code.
+    prepare_for_many_calls()
     return ServedModel(load_model(Path(path)), **(model_config or {}))
 
 
@@ -149,4 +152,7 @@ def _plain_cells(column: pd.Series) -> np.ndarray:
         return np.array(coded.dictionary.to_pylist(), object)[coded.indices.to_numpy()]
     cells = column.to_numpy(copy=True)
     gaps = ~np.isfinite(cells) if cells.dtype.kind == "f" else pd.isna(cells)
-    return np.where(gaps, None, cells) if gaps.any() else cells
+    if gaps.any():
+        cells = cells.astype(object)
+        cells[gaps] = None
+    return cells
