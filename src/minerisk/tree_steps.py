@@ -10,6 +10,7 @@ from minerisk.arrays import Floats
 from minerisk.compiled import cached_njit
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
+_WALKING_ROWS = 256
 _FEW_BINS = 24
 """Up to this many occupied bins are sorted. More are found faster by a scan."""
 
@@ -116,23 +117,28 @@ def add_leaves(
 ) -> None:
     """Add to `out` the value of each row's leaf in each tree."""
     # Rows walk in step, so that the processor overlaps them and has no branch to predict.
-    nodes = np.empty(16, np.uint32)
-    for root in roots:
-        for first in range(0, len(X), len(nodes)):
-            block = X[first : first + len(nodes)]
-            for i in range(len(block)):
-                nodes[i] = root
-            moving = True
-            while moving:
-                moving = False
-                for i in range(len(block)):
-                    node = nodes[i]
-                    above = block[i, np.uint32(feature[node])] > threshold[node]
-                    nodes[i] = left[node] + above
-                    moving |= nodes[i] != node
-            for i in range(len(block)):
+    # Unsigned indices spare Numba's check for negative ones.
+    index, (n, width), cells = np.uint32, X.shape, X.ravel()
+    rows, nodes, reached = np.empty((3, _WALKING_ROWS), index)
+    for first in range(0, n, _WALKING_ROWS):
+        size, block = min(_WALKING_ROWS, n - first), cells[first * width :]
+        for root in roots:
+            for i in range(size):
+                rows[i], nodes[i] = i, root
+            walking = index(size)
+            while walking:
+                still = index(0)
+                for i in range(walking):
+                    row, node = rows[i], nodes[i]
+                    for _ in range(3):
+                        cell = block[index(row * index(width) + index(feature[node]))]
+                        node = index(left[node] + (cell > threshold[node]))
+                    reached[row], rows[still], nodes[still] = node, row, node
+                    still = index(still + (index(left[node]) != node))
+                walking = still
+            for i in range(size):
                 for k in range(out.shape[1]):
-                    out[first + i, k] += value[nodes[i], k]
+                    out[index(first + i), k] += value[reached[i], k]
 
 
 @njit(inline="always", **_OPTIONS)

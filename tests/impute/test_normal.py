@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minerisk.impute import normal
+from minerisk.inference import normal
 from minerisk.inference.normal import Normal
 from minerisk.tables.flags import row_patterns
 

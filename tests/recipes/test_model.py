@@ -41,7 +41,11 @@ def test_threads_give_a_long_table_the_same_answers_in_the_same_order(model_for)
     model, random = model_for(), np.random.default_rng(0)
     X = random.uniform(model.seen.low, model.seen.high, (9000, len(model.seen.low)))
     X[random.random(X.shape) < 0.05] = np.nan
-    np.testing.assert_array_equal(model.blend(X, 3), model.blend(X))
+    threaded, plain = model.judge(X, threads=3), model.judge(X)
+    np.testing.assert_equal(vars(threaded.forecast), vars(plain.forecast))
+    last = model.judge(X[-50:])
+    np.testing.assert_allclose(threaded.forecast.probabilities[-50:], last.forecast.probabilities)
+    np.testing.assert_array_equal(threaded.verdicts[-50:], last.verdicts)
 
 
 def test_a_row_gets_the_same_answer_alone_and_in_a_batch(model_for):

@@ -34,8 +34,10 @@ class NormalFill:
     bounds: Floats
 
     def __call__(self, table: Floats) -> Floats:
+        if not (gaps := np.isnan(table)).any():
+            return np.array(table, order="C")
         filled = self.normal.fill(table)
-        return np.clip(filled, *self.bounds, out=filled, where=np.isnan(table))
+        return np.clip(filled, *self.bounds, out=filled, where=gaps)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ Function = Callable[[Floats], Floats]
 ABSENT = -30.0
 """The score of a class that the training rows lack."""
 LEAST_PROBABILITY = 1e-9
-_KERNEL_CELLS = 2**15
+_KERNEL_CELLS = 2**14
 """Of the kernel matrix at a time, so that it stays in the processor's cache."""
 
 
@@ -66,12 +66,16 @@ class KernelExpansion:
     trend: Linear
 
     def __call__(self, X: Floats) -> Floats:
-        outputs, scaled = self.trend(X), X / self.lengths
+        outputs, rows = self.trend(X), _as_left_factor(X / self.lengths)
         size = max(16, _KERNEL_CELLS // max(len(self.points), 1))
         for start in range(0, len(X), size):
-            rows = slice(start, start + size)
-            outputs[rows] += matern(distances(scaled[rows], self.points), self.nu) @ self.dual
+            apart = _roots(rows[start : start + size] @ self._right_factor)
+            outputs[start : start + size] += matern(apart, self.nu) @ self.dual
         return outputs
+
+    @cached_property
+    def _right_factor(self) -> Floats:
+        return _as_right_factor(self.points)
 
 
 @dataclass(frozen=True)
@@ -130,7 +134,8 @@ def with_score(X: Floats, weights: Floats | None) -> Floats:
 
 def matern(distances: Floats, nu: float) -> Floats:
     if nu == 0.5:
-        return np.exp(-distances)
+        kernel = -distances
+        return np.exp(kernel, out=kernel)
     if nu == np.inf:
         return np.exp(-0.5 * np.square(distances))
     r = np.sqrt(5) * distances
@@ -138,9 +143,20 @@ def matern(distances: Floats, nu: float) -> Floats:
 
 
 def distances(A: Floats, B: Floats) -> Floats:
-    squares = A @ (-2 * B.T)
-    squares += np.square(A).sum(axis=1)[:, None]
-    squares += np.square(B).sum(axis=1)
+    return _roots(_as_left_factor(A) @ _as_right_factor(B))
+
+
+def _as_left_factor(A: Floats) -> Floats:
+    """With the square expanded, one matrix product gives every |a − b|²."""
     # Rounding leaves equal rows a little apart, and the square root would magnify that.
-    squares -= 1e-12
+    sizes = np.einsum("rc,rc->r", A, A)[:, None] - 1e-12
+    return np.concatenate([A, sizes, np.ones_like(sizes)], axis=1)
+
+
+def _as_right_factor(B: Floats) -> Floats:
+    sizes = np.einsum("rc,rc->r", B, B)[None]
+    return np.concatenate([-2 * B.T, np.ones_like(sizes), sizes]).copy(order="C")
+
+
+def _roots(squares: Floats) -> Floats:
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

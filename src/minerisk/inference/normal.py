@@ -11,6 +11,8 @@ from minerisk.inference.columns import standardise
 from minerisk.tables.flags import row_patterns
 
 _BLOCK_CELLS = 2**19
+_FEW_GAPS = 64
+"""Up to this many, looking for rows of one pattern costs more than it saves."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,6 @@ class Normal:
     def fill(self, table: Floats) -> Floats:
         """A copy of the table with each gap at its conditional mean."""
         filled = np.array(table, order="C")
-        if not np.isnan(filled).any():
-            return filled
         scale, precision = self._standardised
         for rows, columns, covariance in _blocks(np.isnan(filled), precision):
             known = standardise(filled[rows], self.mean, scale)
@@ -50,7 +50,7 @@ class Normal:
             shocks = np.ascontiguousarray(noise[:, rows[:, None], columns])
             steps = np.einsum("rmk,drk->drm", np.linalg.cholesky(covariance), shocks)
             if exact:
-                mean_square = sum(step**2 for step in steps) / len(steps)
+                mean_square = np.square(steps).cumsum(axis=0)[-1] / len(steps)
                 steps *= np.sqrt(np.einsum("rmm->rm", covariance) / mean_square)
             departures[:, rows[:, None], columns] = steps * scale[columns]
         return departures
@@ -77,7 +77,9 @@ def _blocks(gaps: Bools, precision: Floats) -> Iterator[tuple[Ints, Ints, Floats
         size = max(1, _BLOCK_CELLS // (count * gaps.shape[1]))
         for start in range(0, len(alike), size):
             rows = alike[start : start + size]
-            patterns, which = row_patterns(gaps[rows])
+            patterns, which = gaps[rows], np.arange(len(rows))
+            if len(rows) * count > _FEW_GAPS:
+                patterns, which = row_patterns(patterns)
             columns = np.nonzero(patterns)[1].reshape(-1, count)
             covariance = np.linalg.inv(precision[columns[:, :, None], columns[:, None, :]])
             yield rows, columns[which], np.asarray(covariance[which], np.float64)

@@ -1,21 +1,18 @@
 """A weighted average of fitted models, from a matrix with gaps to probabilities or values."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
 from minerisk.errors import InputError
 from minerisk.inference.functions import ABSENT, Function
+from minerisk.recipes.blocks import in_blocks
 from minerisk.recipes.calibration import BlendCalibration, Calibration
 from minerisk.recipes.log_scale import LogScale
 from minerisk.recipes.preparation import Preparation, row_means
 
-# Handled at once, so that a million rows and their completions fit in memory.
-CHUNK_ROWS, CHUNK_CELLS = 4000, 200_000
-# Given to the models at once. A kernel model holds several arrays of these × its training rows.
+# Given to the models at once. A row with gaps has many completions.
 MODEL_ROWS = 8000
 
 
@@ -55,20 +52,13 @@ class Blend:
     calibration: BlendCalibration | None = None
     """For the classes' probabilities, if there were several members to blend."""
 
-    def __call__(
-        self, X: Floats, threads: int = 1, *, as_measured: bool = False
-    ) -> tuple[Floats, Floats]:
+    def __call__(self, X: Floats, *, as_measured: bool = False) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of each row's outputs over its completions."""
-        size = min(CHUNK_ROWS, 1 + CHUNK_CELLS // X.shape[1])
-        if len(X) <= size:
-            return self._chunk(as_measured, X)
-        chunks = [X[start : start + size] for start in range(0, len(X), size)]
-        with ThreadPoolExecutor(threads) as pool:
-            each = pool.map if threads > 1 else map
-            means, spreads = zip(*each(partial(self._chunk, as_measured), chunks), strict=True)
+        parts = in_blocks(lambda rows: self._of_block(X[rows], as_measured), X)
+        means, spreads = zip(*parts, strict=True)
         return np.concatenate(means), np.concatenate(spreads)
 
-    def _chunk(self, as_measured: bool, X: Floats) -> tuple[Floats, Floats]:
+    def _of_block(self, X: Floats, as_measured: bool) -> tuple[Floats, Floats]:
         features, counts = self.preparation.complete(X, as_measured=as_measured)
         starts = range(0, len(features), MODEL_ROWS)
         outputs = np.concatenate([self._outputs(features[at : at + MODEL_ROWS]) for at in starts])

@@ -1,6 +1,7 @@
 """A model's answers for some rows, and how two readings of the same rows give the worse answer."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -57,6 +58,8 @@ class Forecast:
 
     def opened(self, rows: Bools, direction: int) -> Self:
         """For these rows nothing more dangerous is ruled out; with no direction, nothing at all."""
+        if not rows.any():
+            return self
         opened = self.copy()
         if opened.sets is not None:
             upward = np.arange(opened.sets.shape[1]) >= opened.predicted[rows, None]
@@ -67,6 +70,17 @@ class Forecast:
             opened.bounds[rows, 1] = np.inf
         return opened
 
+    def take(self, rows: Ints | slice) -> Self:
+        return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
+
     def copy(self) -> Self:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: a.copy() for name, a in arrays.items() if a is not None})
+        return self.joined([self])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Their rows end to end, in new arrays."""
+        names = parts[0]._arrays()
+        return cls(**{name: np.concatenate([vars(p)[name] for p in parts]) for name in names})
+
+    def _arrays(self) -> dict[str, NDArray]:
+        return {name: array for name, array in vars(self).items() if array is not None}

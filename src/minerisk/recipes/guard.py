@@ -1,7 +1,9 @@
 """Ignorance is never safety: a row that can be read in several ways gets the worst of them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -27,16 +29,24 @@ class Guard:
     def __call__(self, cells: Floats, ranges: Mapping[int, Readings]) -> Forecast:
         """The worst of each row as given, at its cells' ends, and at the range's edge."""
         cells = self.seen.clip(cells, FURTHEST)
-        forecast, readings = self.respond(cells), [cells]
+        readings = [cells]
         if ranges:
             ends = {column: self._ends(column, cells, given) for column, given in ranges.items()}
             readings.append(self.seen.clip(self._worst_choice(cells, ends), FURTHEST))
-        for reading in (*readings[1:], *map(self.seen.clip, readings)):
-            rows = np.flatnonzero(((reading < cells) | (reading > cells)).any(axis=(1, 2)))
-            if len(rows):
-                forecast = forecast.at_worst(rows, self.respond(reading[rows]), self.direction)
-        rows = np.flatnonzero(self.seen.outside(cells).any(axis=(1, 2)))
-        if forecast.bounds is not None and len(rows):
+        others = [*readings[1:], *map(self.seen.clip, readings)]
+        changed = [
+            np.flatnonzero(((other < cells) | (other > cells)).any(axis=(1, 2))) for other in others
+        ]
+        # One call for all readings, since on a few rows the calls cost more than the rows.
+        tried = [cells, *(other[rows] for other, rows in zip(others, changed, strict=True))]
+        answers = self.respond(np.concatenate(tried))
+        forecast, start = answers.take(slice(len(cells))), len(cells)
+        for rows in filter(len, changed):
+            other = answers.take(slice(start, start + len(rows)))
+            forecast, start = forecast.at_worst(rows, other, self.direction), start + len(rows)
+        if forecast.bounds is None:
+            return forecast
+        if len(rows := np.flatnonzero(self.seen.outside(cells).any(axis=(1, 2)))):
             forecast = forecast.no_surer_than(rows, self._if_trend_goes_on(cells[rows]))
         return forecast
 
@@ -47,7 +57,7 @@ class Guard:
         choices = {}
         for column in np.flatnonzero(gaps.any(axis=0)).tolist():
             rows = np.flatnonzero(gaps[:, column])
-            choices[column] = rows, np.tile(self.seen.candidates(column), (len(rows), 1))
+            choices[column] = rows, self.seen.candidates(column)[None].repeat(len(rows), axis=0)
         return self.respond(self._worst_choice(cells, choices))
 
     def if_drifted(self, forecast: Forecast, cells: Floats, moves: Floats) -> Forecast:
@@ -69,18 +79,32 @@ class Guard:
         return rows, np.column_stack([highest, lowest])
 
     def _worst_choice(self, cells: Floats, choices: Mapping[int, tuple[Ints, Floats]]) -> Floats:
-        """`choices` gives, by column, some rows and the values that each might hold there."""
-        worst = cells.copy()
+        """`choices` gives, by column, some rows and the values that each might hold there.
+
+        A row's columns are settled one after another, and all rows take their nth turn together.
+        """
+        by_length, taken = defaultdict(list), np.zeros(len(cells), np.intp)
         for column, (rows, values) in choices.items():
+            by_length[values.shape[1]].append(
+                (taken[rows], rows, np.full_like(rows, column), values)
+            )
+            taken[rows] += 1
+        groups = [[*map(np.concatenate, zip(*parts, strict=True))] for parts in by_length.values()]
+        worst = cells.copy()
+        for turn, (turns, rows, columns, values) in product(range(taken.max()), groups):
+            due = np.flatnonzero(turns == turn)
             size = 1 + MOST_TRIAL_CELLS // (values.shape[1] * cells[0].size)
-            for start in range(0, len(rows), size):
-                some, own = rows[start : start + size], values[start : start + size]
-                trials = np.repeat(worst[some], own.shape[1], axis=0)
-                trials[:, -1, column] = own.ravel()
-                danger = self.respond(self.seen.clip(trials, FURTHEST)).danger(self.direction or 1)
-                picks = danger.reshape(own.shape).argmax(axis=1)
-                worst[some, -1, column] = own[np.arange(len(some)), picks]
+            for some in (due[start : start + size] for start in range(0, len(due), size)):
+                picks = self._worst_value(worst[rows[some]], columns[some], values[some])
+                worst[rows[some], -1, columns[some]] = picks
         return worst
+
+    def _worst_value(self, cells: Floats, columns: Ints, values: Floats) -> Floats:
+        """For each row, the one of its `values` that is most dangerous in its column."""
+        trials = cells.repeat(values.shape[1], axis=0)
+        trials[np.arange(len(trials)), -1, columns.repeat(values.shape[1])] = values.ravel()
+        danger = self.respond(self.seen.clip(trials, FURTHEST)).danger(self.direction or 1)
+        return values[np.arange(len(values)), danger.reshape(values.shape).argmax(axis=1)]
 
     def _if_trend_goes_on(self, cells: Floats) -> Forecast:
         """A forest or a kernel goes flat at the range's edge, where the quantity need not."""

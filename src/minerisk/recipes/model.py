@@ -1,9 +1,7 @@
 """The model that is evaluated, stored and served."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import compress
 from typing import Self
 
@@ -14,6 +12,7 @@ from minerisk.arrays import Bools, Floats, Ints
 from minerisk.notices import Notice
 from minerisk.recipes.answers import answer_table
 from minerisk.recipes.blend import Blend
+from minerisk.recipes.blocks import THREADS, in_blocks
 from minerisk.recipes.conformal import ClassSets, Intervals, normal_margin
 from minerisk.recipes.decision import DecisionRule
 from minerisk.recipes.drivers import drivers
@@ -25,9 +24,6 @@ from minerisk.tables import Inputs, Schema, required_columns
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.limits_file import LimitsSource, with_limits
-
-# The trees and NumPy work outside Python's lock. Each thread holds a chunk in memory.
-THREADS = min(os.cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True)
@@ -84,7 +80,7 @@ class HazardModel:
     ) -> Judgement:
         """The one path of held-out rows and new ones. The arguments are those of `Inputs`."""
         cells, no_data = self._cells(X)
-        newest, guard = cells[:, -1], self._guard(threads)
+        newest = cells[:, -1]
         # A reading carried forward from an earlier row is no measurement of this one.
         gaps = np.isnan(newest) if gaps is None else gaps | no_data
         strangers = self.blend.preparation.one_hot.unseen(newest)
@@ -102,21 +98,17 @@ class HazardModel:
             blank = np.all(np.isnan(newest), axis=1)
         short = np.zeros(len(X), bool) if short_history is None else short_history
         past = self._doubts_about_past(cells, gaps, short)
+        groundless = far.any(axis=1) | blank
+        hiding = gaps & kept if self.gives_verdicts else np.zeros_like(gaps)
 
-        forecast = guard(cells, ranges or {})
-        if self.drift is not None and ages is not None and ages.any():
-            moves = np.take_along_axis(self.drift, ages, axis=0) * normal_margin(
-                self.conformal.level
-            )
-            forecast = self._if_stale(threads).if_drifted(forecast, cells, moves)
-        forecast = forecast.opened(far.any(axis=1) | blank, self.direction)
-        could_hide = np.zeros_like(gaps)
-        if self.gives_verdicts and len(rows := np.flatnonzero(np.any(gaps & kept, axis=1))):
-            worst = guard.if_gaps_worst(cells[rows], (gaps & kept)[rows])
-            possible = hazard_is_possible(self.schema, worst, self.conformal.level)
-            could_hide[rows] = (gaps & kept)[rows] & possible[:, None]
-            if forecast.sets is not None:
-                forecast = forecast.no_surer_than(rows, worst)
+        def of_block(rows: Ints) -> tuple[Forecast, Bools]:
+            own_ranges = {column: given.take(rows) for column, given in (ranges or {}).items()}
+            forecast = self._guarded(cells[rows], own_ranges, None if ages is None else ages[rows])
+            forecast = forecast.opened(groundless[rows], self.direction)
+            return self._if_gaps_worst(forecast, cells[rows], hiding[rows])
+
+        forecasts, could_hide = zip(*in_blocks(of_block, X, threads), strict=True)
+        forecast = Forecast.joined(forecasts)
         own_labels = forecast.predicted
         if isinstance(self.conformal, ClassSets):
             assert self.rule and forecast.probabilities is not None and forecast.sets is not None
@@ -126,7 +118,8 @@ class HazardModel:
             sets = self.conformal.around(forecast.sets, labels)
             forecast = replace(forecast, predicted=labels, sets=sets)
         unseen = strangers if unseen is None else strangers | unseen
-        findings = RowFindings(no_data, far, open_ended, unseen, blank, could_hide, limits, past)
+        hides = np.concatenate(could_hide)
+        findings = RowFindings(no_data, far, open_ended, unseen, blank, hides, limits, past)
         signed = compress(self.schema.columns, self.seen.low < 0)
         return judge(self.schema, forecast, findings, own_labels, set(signed), self.conformal.level)
 
@@ -158,12 +151,34 @@ class HazardModel:
                     frame[name] = pd.to_datetime(frame[name], unit="s", origin="2025").astype(str)
         return frame
 
-    def _guard(self, threads: int) -> Guard:
-        return Guard(partial(self._respond, threads), self.seen, self.direction)
+    def _guarded(
+        self, cells: Floats, ranges: Mapping[int, Readings], ages: Ints | None
+    ) -> Forecast:
+        forecast = self._guard()(cells, ranges)
+        if self.drift is None or ages is None or not ages.any():
+            return forecast
+        moves = np.take_along_axis(self.drift, ages, axis=0) * normal_margin(self.conformal.level)
+        return self._if_stale().if_drifted(forecast, cells, moves)
 
-    def _if_stale(self, threads: int) -> Guard:
+    def _if_gaps_worst(
+        self, forecast: Forecast, cells: Floats, gaps: Bools
+    ) -> tuple[Forecast, Bools]:
+        """The forecast with room for the worst in each gap, and the gaps that allow the hazard."""
+        could_hide = np.zeros_like(gaps)
+        if len(rows := np.flatnonzero(gaps.any(axis=1))):
+            worst = self._guard().if_gaps_worst(cells[rows], gaps[rows])
+            possible = hazard_is_possible(self.schema, worst, self.conformal.level)
+            could_hide[rows] = gaps[rows] & possible[:, None]
+            if forecast.sets is not None:
+                forecast = forecast.no_surer_than(rows, worst)
+        return forecast, could_hide
+
+    def _guard(self) -> Guard:
+        return Guard(self._respond, self.seen, self.direction)
+
+    def _if_stale(self) -> Guard:
         """The guard for rows whose newest readings were carried forward."""
-        return self._guard(threads)
+        return self._guard()
 
     def _doubts_about_past(self, cells: Floats, gaps: Bools, short: Bools) -> dict[str, Bools]:
         paced = self.schema.reading.step and self.schema.time != "row"
@@ -179,15 +194,15 @@ class HazardModel:
         codes = self.seen.no_data(cells)
         return np.where(codes, np.nan, cells) if codes.any() else cells, codes[:, -1]
 
-    def _respond(self, threads: int, cells: Floats, shift: Floats | float = 0.0) -> Forecast:
+    def _respond(self, cells: Floats, shift: Floats | float = 0.0) -> Forecast:
         X = cells.reshape(len(cells), -1)
-        mean, spread = self.blend(X, threads)
+        mean, spread = self.blend(X)
         forecast = self._forecast(mean + shift, spread)
         # Rows that lack a value may have been the safer ones, but leaving it out must clear no row.
         rows = np.flatnonzero(self.blend.preparation.has_informative_gap(X))
         if not len(rows):
             return forecast
-        mean, spread = self.blend(X[rows], threads, as_measured=True)
+        mean, spread = self.blend(X[rows], as_measured=True)
         if self.rule is None:
             own = forecast.predicted[rows]
             mean = np.where(self.direction * (mean - own) > 0, mean, own)
@@ -209,7 +224,8 @@ class HazardModel:
     def _drivers(self, X: Floats, forecast: Forecast) -> list[str]:
         def respond(rows: Floats) -> Floats:
             """The value; for classes the expected class, or else the label's probability."""
-            altered = self._guard(THREADS)(self._cells(rows)[0], {})
+            cells, guard = self._cells(rows)[0], self._guard()
+            altered = Forecast.joined(in_blocks(lambda some: guard(cells[some], {}), rows, THREADS))
             if altered.probabilities is None or self.schema.ordered:
                 return altered.danger(1)
             return altered.probabilities[np.arange(len(rows)), forecast.predicted]

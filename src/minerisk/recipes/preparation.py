@@ -93,11 +93,11 @@ class Preparation:
         as they might have been, had nothing been left out.
         """
         encoded, n_draws = self._encoded(X), len(self.completions.noise)
-        to_draw = self._to_draw(encoded, as_measured)
-        is_drawn = to_draw.reshape(len(X), -1).any(axis=1)
-        counts = np.where(is_drawn, n_draws, 1)
-        filled = self.completions.fill(encoded)
-        if is_drawn.any():
+        to_draw, filled = self._to_draw(encoded, as_measured), self.completions.fill(encoded)
+        counts = np.ones(len(X), np.intp)
+        if to_draw.any():
+            is_drawn = to_draw.reshape(len(X), -1).any(axis=1)
+            counts[is_drawn] = n_draws
             steps = np.repeat(is_drawn, self.window)
             draws = self.completions.around(filled[steps], np.isnan(encoded[steps]))
             draws = np.where(to_draw[steps], draws, filled[steps])

@@ -1,7 +1,6 @@
 """A model that adds a forecast change to the latest reading."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,13 +27,13 @@ class SeriesModel(HazardModel):
     """A smaller change is forecast as none, which is then the likeliest outcome."""
     support: tuple[float, float] = field(default=(-np.inf, np.inf))
 
-    def _guard(self, threads: int) -> Guard:
+    def _guard(self) -> Guard:
         seen = replace(self.seen, unbounded=(self._anchor,))
-        return Guard(partial(self._respond, threads), seen, self.direction)
+        return Guard(self._respond, seen, self.direction)
 
-    def _if_stale(self, threads: int) -> Guard:
+    def _if_stale(self) -> Guard:
         # Readings that were carried forward look calmer than they are.
-        return replace(self, margins=replace(self.margins, floor=1.0))._guard(threads)
+        return replace(self, margins=replace(self.margins, floor=1.0))._guard()
 
     def _doubts_about_past(self, cells: Floats, gaps: Bools, short: Bools) -> dict[str, Bools]:
         names, anchor = self.schema.columns, self._anchor
@@ -66,13 +65,13 @@ class SeriesModel(HazardModel):
         assert self.schema.anchor is not None
         return self.schema.anchor
 
-    def _respond(self, threads: int, cells: Floats, shift: Floats | float = 0.0) -> Forecast:
+    def _respond(self, cells: Floats, shift: Floats | float = 0.0) -> Forecast:
         assert isinstance(self.conformal, Intervals)
         readings = without_gaps(cells[:, :, self._anchor], self.seen.typical[self._anchor])
         unknown, latest = np.isnan(cells[:, -1, self._anchor]), readings[:, -1]
         cells = cells.copy()
         cells[:, :, self._anchor] = readings
-        change, gap_spread = self.blend(cells.reshape(len(cells), -1), threads)
+        change, gap_spread = self.blend(cells.reshape(len(cells), -1))
         units = np.hypot(self.margins.units(readings, change), gap_spread + unknown * self.spread)
         # The members expect a reading to return to its line, for they never saw one stay away.
         change = np.where(self.habits.departure(cells) * change < 0, 0, change) + shift
