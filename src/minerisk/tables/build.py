@@ -37,7 +37,21 @@ from minerisk.tables.target import Target, read_target
 
 
 def load_dataset(spec: DataSpec) -> Dataset:
-    """Read the file that `spec` names, and build its Dataset."""
+    """Read the file that `spec` names, and build its Dataset.
+
+    Parameters
+    ----------
+    spec : DataSpec
+        The file, how to read it, and its columns' roles.
+
+    Examples
+    --------
+    >>> from importlib.resources import files
+    >>> path = files("minerisk") / "samples" / "outburst.csv"
+    >>> data = load_dataset(DataSpec(path=str(path), target="hazard"))
+    >>> data.X.shape, data.split
+    ((50, 9), 'shuffled')
+    """
     return build_dataset(load_table(spec), spec)
 
 

@@ -43,14 +43,42 @@ def describe_twins(twins: Ints, row_numbers: Ints, kind: str = "duplicates") -> 
 
 
 def duplicate_rows(table: Table, columns: Sequence[str]) -> list[Notice]:
-    """A notice, if any rows are equal in all of `columns`."""
+    """A notice, if any rows are equal in all of `columns`.
+
+    Parameters
+    ----------
+    table : Table
+    columns : sequence of str
+        The columns to compare, by their exact names.
+
+    Examples
+    --------
+    >>> from minerisk.tables import table_of
+    >>> table = table_of(pd.DataFrame({"gas": [4.1, 4.1, 6.0], "depth": [300, 310, 320]}))
+    >>> len(duplicate_rows(table, ["gas"])), len(duplicate_rows(table, ["gas", "depth"]))
+    (1, 0)
+    """
     codes = [pd.factorize(table.frame[name])[0] for name in columns]
     twins = find_twins(np.column_stack(codes).astype(float))
     return [] if twins is None else [describe_twins(twins, table.row_numbers)]
 
 
 def extreme_cells(table: Table, columns: Sequence[str]) -> list[Notice]:
-    """A notice for each of `columns` with outliers, as a slipped decimal point makes them."""
+    """A notice for each of `columns` with outliers, as a slipped decimal point makes them.
+
+    Parameters
+    ----------
+    table : Table
+    columns : sequence of str
+        The columns to check. Those that hold no numbers are skipped.
+
+    Examples
+    --------
+    >>> from minerisk.tables import table_of
+    >>> table = table_of(pd.DataFrame({"gas": [4.1, 4.5, 5.2, 3.9, 48, 4.4, 5.0, 4.7]}))
+    >>> len(extreme_cells(table, ["gas"]))
+    1
+    """
     notices = []
     for name in columns:
         if not pd.api.types.is_float_dtype(table.frame[name]):

@@ -168,7 +168,20 @@ def why_left_out(cause: str) -> Notice:
 
 
 def row_ids(table: Table, column: str | None) -> tuple[str, ...] | None:
-    """Each row's label as it was typed; a row without one is called by its number in the file."""
+    """Each row's label as it was typed; a row without one is called by its number in the file.
+
+    Parameters
+    ----------
+    table : Table
+    column : str or None
+        The column that labels the rows. None gives None.
+
+    Examples
+    --------
+    >>> from minerisk.tables import table_of
+    >>> row_ids(table_of(pd.DataFrame({"site": ["051", "052"], "gas": [4.1, 6.0]})), "site")
+    ('051', '052')
+    """
     if column is None:
         return None
     labels = as_text(table.raw[column]).to_pandas().str.strip().fillna("").tolist()
