@@ -1,4 +1,4 @@
-# `minerisk imputers`. docs/gaps-and-features.md explains every key.
+# `minerisk imputers`: see docs/gaps-and-features.md.
 defaults:
   - _self_
   - data: outburst

@@ -1,4 +1,4 @@
-# `minerisk score`. docs/risk-scoring.md explains every key.
+# `minerisk score`: see docs/risk-scoring.md. risk/_keys.yaml explains the `risk.*` keys.
 defaults:
   - _self_
   - data: combustion

@@ -1,4 +1,4 @@
-# Every data option starts from these. docs/tables.md explains them.
+# Every data option starts from these. See tables.md, columns.md, safety.md and forecasting.md in docs/.
 name: null  # of the experiment and the registered model; the file's name by default
 path: ???
 target: null

@@ -1,4 +1,4 @@
-# Every risk option starts from these. docs/risk-scoring.md explains them.
+# Every risk option starts from these. docs/risk-scoring.md shows them in use.
 standards: null  # a table of each indicator's safest and worst values; without it, scores are relative
 raises: []  # without standards, the indicators that raise the risk as they grow
 lowers: []  # and those that lower it
