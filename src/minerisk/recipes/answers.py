@@ -53,13 +53,16 @@ def answer_table(
     inputs = encode(schema, frame)
     judged = model.judge_inputs(inputs)
     names, found, forecast = schema.columns, judged.findings, judged.forecast
-    gaps = inputs.gaps | found.no_data
+    gaps, limits, timeline = inputs.gaps | found.no_data, inputs.limits, inputs.timeline
+    outside = ~gaps & model.seen.outside(inputs.X[:, -len(names) :])
 
     columns = forecast_columns(forecast, schema.levels)
     if forecast.chance is not None:
         columns["p_over_limit"] = np.where(found.far.any(axis=1), np.nan, forecast.chance)
     if drivers:
         columns["drivers"] = pd.array(drivers(inputs.X, forecast), dtype="str")
+    # A long table's matrix need not share the memory with all the text that follows.
+    del inputs
     columns["imputed"] = flagged_names(gaps, names)
     if found.blank.any():
         # A guess from no evidence would look like any other prediction.
@@ -67,15 +70,14 @@ def answer_table(
         columns = {name: take(cells, rows, allow_fill=True) for name, cells in columns.items()}
 
     series, time = schema.reading, schema.time
-    if inputs.timeline and series.ahead and time and time != "row":
+    if timeline and series.ahead and time and time != "row":
         given = named_columns([time], frame)[time]
-        columns = {"forecast_for": _forecast_times(inputs.timeline, series, given), **columns}
-    outside = ~gaps & model.seen.outside(inputs.X[:, -len(names) :])
+        columns = {"forecast_for": _forecast_times(timeline, series, given), **columns}
     columns["out_of_range"] = flagged_names(outside, names)
     columns["note"] = worded(len(frame), _notes(model, found))
     if model.gives_verdicts:
         cleared = Notice("verdict.clear", coverage=100 * model.conformal.level)
-        limits = _with_measured_target(inputs.limits, schema, frame)
+        limits = _with_measured_target(limits, schema, frame)
         alarms = {**limits.alarms(schema.orders), **judged.alarms}
         columns |= verdict_columns(len(frame), alarms, judged.doubts, cleared)
         columns["over_limit"] = limits.names_reached()
