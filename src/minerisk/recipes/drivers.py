@@ -9,6 +9,8 @@ from minerisk.arrays import Bools, Floats
 MOST_DRIVERS = 3
 NEGLIGIBLE = 0.02
 """As a share of the row's largest effect."""
+ROUNDING = 1e-9
+"""As a share of the row's response. A smaller effect is an error of arithmetic."""
 
 
 def drivers(
@@ -25,8 +27,13 @@ def drivers(
         altered[:, column :: len(names)] = typical[column]
         effects[:, column] = as_given - respond(altered)
     strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_DRIVERS]
-    negligible = NEGLIGIBLE * np.abs(effects).max(axis=1)
+    least = np.maximum(NEGLIGIBLE * np.abs(effects).max(axis=1), ROUNDING * np.abs(as_given))
+    rows = zip(strongest, np.take_along_axis(effects, strongest, axis=1), least, strict=True)
     return [
-        "; ".join(f"{names[c]} {row[c]:+.2g}" for c in columns if abs(row[c]) > least)
-        for row, columns, least in zip(effects, strongest, negligible, strict=True)
+        "; ".join(
+            f"{names[column]} {effect:+.2g}"
+            for column, effect in zip(columns.tolist(), own.tolist(), strict=True)
+            if abs(effect) > floor
+        )
+        for columns, own, floor in rows
     ]

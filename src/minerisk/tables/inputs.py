@@ -45,7 +45,17 @@ class Inputs:
 
 
 def required_columns(schema: Schema) -> tuple[str, ...]:
-    """The indicators, those with limits, and the columns that say whose past is whose."""
+    """The indicators, those with limits, and the columns that say whose past is whose.
+
+    Parameters
+    ----------
+    schema : Schema
+
+    Examples
+    --------
+    >>> required_columns(Schema(("K1",), "y", "regression", time="date"))
+    ('K1', 'date')
+    """
     limited = [limit.indicator for limit in schema.indicator_limits]
     return tuple(dict.fromkeys([*schema.columns, *limited, *_order_columns(schema)]))
 
@@ -151,7 +161,19 @@ def named_columns(names: Sequence[str], frame: pd.DataFrame) -> dict[str, pd.Ser
 
 
 def select_columns(names: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame's columns that answer to `names`, in that order and under those names."""
+    """The frame's columns that answer to `names`, in that order and under those names.
+
+    Parameters
+    ----------
+    names : sequence of str
+        Matched as `match_columns` does. A missing one is an `InputError`.
+    frame : DataFrame
+
+    Examples
+    --------
+    >>> list(select_columns(["gas_content"], pd.DataFrame({"Site": [1], "Gas Content": [4.1]})))
+    ['gas_content']
+    """
     found = match_columns(names, frame.columns, "The input")
     return frame.rename(columns=str)[found].set_axis(list(names), axis="columns")
 
@@ -187,6 +209,19 @@ def to_readings(
     """Any column as measurements. A cell that is no finite number, range or bound is refused.
 
     With an `order`, its words count from 1, and any other word is a gap, listed in `unreadable`.
+
+    Parameters
+    ----------
+    values : Series
+    row_numbers : array, optional
+        What messages call the rows.
+    order : sequence of str, optional
+        The column's words, from the least.
+
+    Examples
+    --------
+    >>> to_readings(pd.Series(["3.2", "4~5"])).values.tolist()
+    [3.2, 4.5]
     """
     if order:
         codes, unseen = code_labels(arrow_column(values), order)
