@@ -91,6 +91,12 @@ def write_table(
         Columns of text that hold measurements, so that a workbook has `4.50` as a number.
     sheets : iterable of callables
         Each adds a further sheet to the XlsxWriter workbook. CSV leaves them out.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     write_table(pd.DataFrame({"site": ["051"], "gas": [4.1]}), f"{folder}/sites.xlsx")
     """
     path = Path(path)
     suffix = _suffix(path)
@@ -110,6 +116,12 @@ def write_table(
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
     """Write CSV for a program to read, with no byte-order mark.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    stream : text file
+        Open for writing, such as `sys.stdout`.
 
     Examples
     --------

@@ -184,8 +184,8 @@ class Store:
     def read_artifact(self, run: RunInfo, path: str) -> bytes:
         """One of the run's files, such as `predictions.csv`. InputError if it has none such."""
         try:
-            with tempfile.TemporaryDirectory() as scratch:
-                return self._fetch(run.artifact_uri, path, Path(scratch)).read_bytes()
+            with self._fetched(run.artifact_uri, path) as file:
+                return file.read_bytes()
         except OSError:
             # A server reports a missing file just as it does a broken download.
             files = self.artifacts(run.artifact_uri)
@@ -195,12 +195,16 @@ class Store:
                 raise
         raise InputError(f"run {run.id} has no file {path}")
 
-    def _fetch(self, root: str, path: str, scratch: Path) -> Path:
-        """An artifact on this machine's disk: where it lies, or else downloaded into `scratch`."""
+    @contextmanager
+    def _fetched(self, root: str, path: str) -> Iterator[Path]:
+        """An artifact on this machine's disk: where it lies, or else downloaded for the block."""
         if root.startswith("file:"):
-            return queries.local_path(self._as_moved(root)) / path
-        with reporting_faults(self.uri):
-            return Path(self.artifacts(root).download_artifacts(path, str(scratch)))
+            yield queries.local_path(self._as_moved(root)) / path
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            with reporting_faults(self.uri):
+                downloaded = self.artifacts(root).download_artifacts(path, scratch)
+            yield Path(downloaded)
 
     def artifacts(self, uri: str) -> "ArtifactRepository":
         return internals.artifacts(self.client, self._as_moved(uri))
@@ -228,11 +232,9 @@ class Store:
         registered = catalogue.registered_version(self._lookups, reference)
         return "models:/" + "/".join(registered) if registered else reference
 
-    @contextmanager
-    def model_folder(self, reference: str) -> Iterator[Path]:
+    def model_folder(self, reference: str) -> AbstractContextManager[Path]:
         """The folder of the model that `load_model` would load. A download ends with the block."""
-        with tempfile.TemporaryDirectory() as scratch:
-            yield self._fetch(catalogue.locate(self._lookups, reference), "", Path(scratch))
+        return self._fetched(catalogue.locate(self._lookups, reference), "")
 
     def load_model(self, reference: str) -> "Model":
         """The model behind `models:/NAME@ALIAS`, `models:/NAME/3`, a name, a run or its URI."""

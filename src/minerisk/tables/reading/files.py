@@ -31,7 +31,23 @@ class Cells:
 def read_cells(
     path: str | PathLike[str], *, sheet: str | int | None = None, encoding: str | None = None
 ) -> Cells:
-    """A small file as it stands, for layouts that are not one header over rows of data."""
+    """A small file as it stands, for layouts that are not one header over rows of data.
+
+    Parameters
+    ----------
+    path : path
+    sheet : str or int, optional
+        A workbook's sheet, by name or from 1.
+    encoding : str, optional
+        A text file's encoding.
+
+    Examples
+    --------
+    >>> from importlib.resources import files
+    >>> path = files("minerisk") / "samples" / "combustion_judgements.csv"
+    >>> len(read_cells(path).rows)
+    7
+    """
     opened = open_sheet(path, sheet, encoding)
     top: list[list[Cell]] = [[*opened.names]] if opened.names else []
     rows = {
