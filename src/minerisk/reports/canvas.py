@@ -14,10 +14,12 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatterSciNotation, NullLocator, StrMethodFormatter
@@ -68,6 +70,8 @@ _STYLE: dict[Any, Any] = {
 # XML allows none of these control characters.
 _NOT_XML = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF], " ")
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+_SVG_DPI = 72
+_MARGIN = 0.1  # In inches.
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,9 @@ class Canvas:
         stream = io.StringIO()
         with mpl.rc_context({"svg.hashsalt": name}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            self.figure.savefig(stream, format="svg", bbox_inches="tight", metadata=_NO_METADATA)
+            # With bbox_inches="tight", matplotlib would draw everything twice.
+            extent = self.figure.get_tightbbox(_measurer()).padded(_MARGIN)
+            self.figure.savefig(stream, format="svg", bbox_inches=extent, metadata=_NO_METADATA)
         # The XML declaration has no place inside a page.
         _, root, rest = stream.getvalue().partition("<svg")
         return Chart(name, title, caption, (root + rest).translate(_NOT_XML))
@@ -103,7 +109,7 @@ def canvas(
 ) -> Iterator[Canvas]:
     """A styled figure. `width` spans all panels and the `gap`s between them, in inches."""
     with mpl.rc_context(_STYLE):
-        figure = Figure((width, height), dpi=144)
+        figure = Figure((width, height), dpi=_SVG_DPI)
         step = (width + gap) / panels
         boxes = [(i * step / width, 0, (step - gap) / width, 1) for i in range(panels)]
         drawn = tuple(figure.add_axes(box) for box in boxes)
@@ -138,6 +144,12 @@ def label_rows(axes: Axes, labels: Sequence[str]) -> None:
 def one_line(label: str) -> str:
     """Spreadsheet headers often hold line breaks, which would run into the next label."""
     return " ".join(label.split())
+
+
+@cache
+def _measurer() -> RendererSVG:
+    """One for all figures, since matplotlib remembers the sizes of texts for each renderer."""
+    return RendererSVG(1, 1, io.StringIO())
 
 
 def _label_log_axis(axis: Any) -> None:
