@@ -27,7 +27,8 @@ Singles = NDArray[np.float32]
 # Fused multiply-add is the only liberty taken: the solver relies on infinities and on exact bounds.
 _SHARED = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 # Only compiled code calls these, and leaving out their Python wrappers shortens the first run.
-_INNER: dict[str, Any] = {**_SHARED, "no_cpython_wrapper": True}
+# On a small table a call costs as much as its loop, so they are inlined.
+_INNER: dict[str, Any] = {**_SHARED, "no_cpython_wrapper": True, "forceinline": True}
 
 _LN2 = math.log(2)
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(11, -1, -1))

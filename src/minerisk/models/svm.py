@@ -17,6 +17,7 @@ from minerisk.models.smo import Solver
 from minerisk.models.smo_steps import COEF, HIGH, LOW, RESIDUAL, add_expansions
 
 _NUMBERS = (float, int, np.floating, np.integer)
+_REMEMBERED = 64
 
 
 class SVMScorer:
@@ -148,6 +149,7 @@ class _Batch:
         variance = np.array([fold.X_train.var() for fold in folds])
         scale = np.divide(auto, variance, out=np.ones_like(auto), where=variance > 0)
         self._gammas = {"auto": auto[owner], "scale": scale[owner]}
+        self._latest: dict[tuple[object, ...], tuple[Floats, Floats]] = {}
 
     def accepts(self, setting: Params) -> bool:
         if len(setting) != len(self.defaults) or setting["C"] == 0:
@@ -160,33 +162,37 @@ class _Batch:
         return True
 
     def responses(self, settings: Sequence[Params], screened: Sequence[bool]) -> Floats:
-        n_machines = len(self._blocks)
         decisions = np.zeros((len(settings), len(self._machine_at)))
-        intercepts = np.zeros((len(settings), n_machines + 1))
+        intercepts = np.zeros((len(settings), len(self._blocks) + 1))
         for index, setting in enumerate(settings):
-            if isinstance(setting["gamma"], str):
-                gamma = self._gammas[setting["gamma"]]
-            else:
-                gamma = np.full(n_machines, float(setting["gamma"]))
-            state = self._initial.copy()
-            state[LOW : HIGH + 1] *= setting["C"]
-            epsilon = float(setting.get("epsilon", 0))
-            intercepts[index, :-1] = self._solver.solve(state, gamma, epsilon)
-            add_expansions(
-                self._points,
-                state[COEF],
-                self._tests,
-                self._blocks,
-                gamma,
-                self._scratch,
-                decisions[index],
-            )
-            if screened[index] and self._saturated(state):
-                intercepts[index] = np.nan
+            # A swarm keeps coming back to its best points and to the corners of its space.
+            key = (setting["C"], setting["gamma"], setting.get("epsilon", 0), screened[index])
+            self._latest[key] = self._latest.pop(key, None) or self._solve(*key)
+            decisions[index], intercepts[index, :-1] = self._latest[key]
+            if len(self._latest) > _REMEMBERED:
+                del self._latest[next(iter(self._latest))]
         decisions += intercepts.take(self._machine_at, axis=1)
         if self._voting is None:
             return decisions
         return self._voting.scores(decisions.reshape(-1, *self._shape).swapaxes(1, 2))
+
+    def _solve(
+        self, C: float, gamma: float | str, epsilon: float, screened: bool
+    ) -> tuple[Floats, Floats]:
+        """One candidate's decisions without their intercepts, and each machine's intercept."""
+        if isinstance(gamma, str):
+            gammas = self._gammas[gamma]
+        else:
+            gammas = np.full(len(self._blocks), float(gamma))
+        state, decisions = self._initial.copy(), np.zeros(len(self._machine_at))
+        state[LOW : HIGH + 1] *= C
+        intercepts = self._solver.solve(state, gammas, float(epsilon))
+        add_expansions(
+            self._points, state[COEF], self._tests, self._blocks, gammas, self._scratch, decisions
+        )
+        if screened and self._saturated(state):
+            intercepts[:] = np.nan
+        return decisions, intercepts
 
     def _saturated(self, state: Floats) -> bool:
         used = np.abs(state[COEF]) / (state[HIGH] - state[LOW])

@@ -11,9 +11,18 @@ from optuna.study._tell import _tell_with_warning
 
 
 def ask(study: Study, space: dict[str, BaseDistribution]) -> tuple[Trial, dict[str, Any]]:
-    """`Study.ask` and `Trial.params`, without the deep copy that the latter makes."""
+    """`Study.ask` and `Trial.params` on a study in memory, without their copies of the trial."""
     trial = study.ask()
-    return trial, {name: trial._suggest(name, kind) for name, kind in space.items()}
+    proposed = {} if trial._fixed_params else trial.relative_params
+    stored = {}
+    for name, kind in space.items():
+        if name not in proposed or not kind._contains(code := kind.to_internal_repr(proposed[name])):
+            return trial, {name: trial._suggest(name, kind) for name, kind in space.items()}
+        stored[name] = kind.to_external_repr(code)
+    # The sampler has proposed every parameter, so they are stored at once.
+    record = trial._cached_frozen_trial
+    record.params, record.distributions = stored, dict(space)
+    return trial, {name: proposed[name] for name in space}
 
 
 def tell(study: Study, trial: Trial, loss: float) -> None:
