@@ -198,6 +198,9 @@ def _opened(where: str | Path) -> Iterator["optuna.storages.RDBStorage"]:
         storage = optuna.storages.RDBStorage(url.render_as_string(hide_password=False))
         # Windows cannot move or delete a database that is still open.
         stack.callback(storage.engine.dispose)
+        # One transaction: a kill leaves no half study, and no trial waits for the disk.
+        storage.scoped_session.remove()
+        storage.scoped_session.configure(bind=stack.enter_context(storage.engine.begin()))
         yield storage
 
 
