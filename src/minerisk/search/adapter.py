@@ -16,11 +16,13 @@ def ask(study: Study, space: dict[str, BaseDistribution]) -> tuple[Trial, dict[s
     proposed = {} if trial._fixed_params else trial.relative_params
     stored = {}
     for name, kind in space.items():
-        if name not in proposed or not kind._contains(code := kind.to_internal_repr(proposed[name])):
+        if name not in proposed or not kind._contains(
+            code := kind.to_internal_repr(proposed[name])
+        ):
             return trial, {name: trial._suggest(name, kind) for name, kind in space.items()}
         stored[name] = kind.to_external_repr(code)
     # The sampler has proposed every parameter, so they are stored at once.
-    record = trial._cached_frozen_trial
+    record = study._storage.get_trial(trial._trial_id)
     record.params, record.distributions = stored, dict(space)
     return trial, {name: proposed[name] for name in space}
 
