@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.evaluation.early_warning import crossings, gives_warnings, threshold_verdicts
@@ -67,7 +68,9 @@ def rule_for(recipe: Recipe, data: Dataset, train: Ints) -> ThresholdRule | None
     schema, y = data.schema, data.y[train]
     numeric = [i for i, name in enumerate(schema.columns) if name not in schema.categories]
     weights = recipe.decision_rule(y, len(schema.levels)).weights if schema.levels else None
-    return best_rule(data.newest[train], y, numeric, weights)
+    # It grows a tiny tree for each column, and checking their settings costs more than that.
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        return best_rule(data.newest[train], y, numeric, weights)
 
 
 def predict_rows(model: HazardModel, data: Dataset, rows: Ints, repeat: int) -> HeldOut:

@@ -12,6 +12,7 @@ from minerisk.reports.run.report import REPORT_FILES, write_run_report
 from minerisk.search.tuner import save_study
 from minerisk.tracking import ActiveRun, Store, run_record
 from minerisk.tracking.outputs import run_output, run_results
+from minerisk.workers import starting_workers
 
 FILES = (*run_record.FILES, *REPORT_FILES, "error.txt")
 
@@ -43,14 +44,18 @@ def train(
         "data_name": data.name,
         "data_md5": data.source.md5,
     }
-    with store.start_run(
-        data.name,
-        run_record.name(config, job.recipe, swept or {}),
-        "train",
-        parent=parent,
-        params=run_record.parameters(config, job.recipe),
-        tags=labels | (tags or {}),
-    ) as run:
+    with (
+        # Starting them takes about as long as importing MLflow and opening the store.
+        starting_workers(job.cores, "minerisk.evaluation.nested"),
+        store.start_run(
+            data.name,
+            run_record.name(config, job.recipe, swept or {}),
+            "train",
+            parent=parent,
+            params=run_record.parameters(config, job.recipe),
+            tags=labels | (tags or {}),
+        ) as run,
+    ):
         evaluation = job.evaluate(progress)
         is_stored = _store_model(run, evaluation)
         run_record.log_results(run, evaluation)
