@@ -1,7 +1,7 @@
 """Searches for runs. MLflow's filters have no placeholders, so free text never goes into one."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found")
 _PLAIN = re.compile(r"[A-Za-z0-9_.\-]+")
+_IDS_A_SEARCH = 100
 
 
 def runs_with(
@@ -35,6 +36,14 @@ def runs_with(
     page_size = limit if limit and len(clauses) == len(tags) + bool(status) else 1000
     runs = _search(client, " and ".join(clauses), page_size, with_deleted)
     return list(islice((run for run in runs if tags.items() <= run.data.tags.items()), limit))
+
+
+def runs_among(client: "MlflowClient", ids: Iterable[str]) -> Iterator["Run"]:
+    """Those of these runs that exist and are not deleted. Asking for each would take far longer."""
+    quoted = [f"'{run_id}'" for run_id in ids if _PLAIN.fullmatch(run_id)]
+    for start in range(0, len(quoted), _IDS_A_SEARCH):
+        listed = ", ".join(quoted[start : start + _IDS_A_SEARCH])
+        yield from _search(client, f"attributes.run_id IN ({listed})", _IDS_A_SEARCH)
 
 
 def runs_from(client: "MlflowClient", prefix: str) -> list["Run"]:

@@ -14,7 +14,7 @@ from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.leaderboard import Contender
 from minerisk.evaluation.metrics import describe
 from minerisk.recipes.fitness import TUNABLE
-from minerisk.tracking import RunInfo, Store
+from minerisk.tracking import RunInfo, Store, queries
 
 GROUPS = ("data", "imputer", "features", "optimizer", "model")
 # How a run was made and what its search found: neither is a choice that sets it apart.
@@ -45,10 +45,12 @@ def members(store: Store, sweep: RunInfo) -> list[RunInfo]:
     reused = []
     with suppress(InputError):
         reused = json.loads(store.read_artifact(sweep, "members.json"))
-    for run_id in reused:
-        # One may have been deleted since.
-        with suppress(InputError):
-            runs[run_id] = runs.get(run_id) or finished_run(store, run_id, ["train"])
+    # One may have been deleted since, or have lost its files.
+    for found in queries.runs_among(store.client, {*reused} - runs.keys()):
+        run = RunInfo.from_mlflow(found, store.ui_url)
+        if (run.kind, run.status) == ("train", "FINISHED"):
+            with suppress(InputError):
+                runs[run.id] = _with_splits_hash(store, run)
     return sorted(runs.values(), key=lambda run: run.start_time)
 
 
