@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from minerisk.config.locations import SAMPLES
@@ -30,6 +31,8 @@ _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n    auto
 
 def init(folder: Path) -> list[str]:
     """Adds what is missing and changes nothing that is there. Returns the files that it kept."""
+    # It runs in a process of its own, but a missing one should stop this before anything is made.
+    import_module("dvc")
     if shutil.which("git") is None:
         raise InputError("A workspace needs git. Install it from https://git-scm.com, and retry.")
     try:
