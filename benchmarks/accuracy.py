@@ -39,7 +39,7 @@ from minerisk.evaluation.held_out import HeldOut
 from minerisk.evaluation.intervals import estimates
 from minerisk.evaluation.nested import evaluate
 from minerisk.evaluation.one_split import fit_rows
-from minerisk.recipes.preparation import CategoryEncoder
+from minerisk.recipes.preparation import OneHot
 
 MINE_TABLES = {
     "rockburst": ("data.target=MR", "data.time=none", "metric=accuracy"),
@@ -78,14 +78,12 @@ def peer_outputs(job: Job) -> Iterator[tuple[str, np.ndarray]]:
     """Each peer's probabilities or values, for the test rows of all splits end to end."""
     data = job.data
     for name, model in (CLASSIFIERS if data.schema.levels else REGRESSORS).items():
-        peer = make_pipeline(
-            CategoryEncoder(data.schema.coded), SimpleImputer(), StandardScaler(), model
-        )
+        peer = make_pipeline(SimpleImputer(), StandardScaler(), model)
         method = "predict_proba" if data.schema.levels else "predict"
-        outputs = [
-            getattr(peer.fit(data.X[train], data.y[train]), method)(data.X[test])
-            for train, test in job.splitter.outer()
-        ]
+        outputs = []
+        for train, test in job.splitter.outer():
+            X = OneHot.of(data.X[train], data.schema.coded)(data.X)
+            outputs.append(getattr(peer.fit(X[train], data.y[train]), method)(X[test]))
         yield name, np.concatenate(outputs)
 
 

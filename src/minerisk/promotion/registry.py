@@ -19,8 +19,9 @@ from minerisk.promotion.versions import provenance_of, register
 from minerisk.reports.gate import description
 from minerisk.tracking import queries
 from minerisk.tracking.catalogue import CHAMPION
-from minerisk.tracking.runs import RunInfo, current_user
+from minerisk.tracking.runs import RunInfo
 from minerisk.tracking.store import Store
+from minerisk.user import current_user
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion, RegisteredModel
