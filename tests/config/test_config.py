@@ -247,3 +247,15 @@ def test_an_option_follows_its_files_edits_but_not_a_callers(workspace):
         assert option("features", "own").items() >= {"k": 4, "rho": rho}.items()
     with pytest.raises(InputError, match=r"Choose from: all, .*own"):
         option("features", "absent")
+
+
+def test_a_config_that_is_composed_again_shows_its_edits_and_nothing_of_the_last_time(workspace):
+    outputs, output = set(), "output: own/${now:%Y-%m-%d_%H-%M-%S_%f}"
+    for folds in (3, 4, 4):
+        text = f"# @package _global_\neval: {{folds: {folds}}}\n{output}"
+        write(workspace / "conf/experiment/own.yaml", text)
+        assert load_config("train", ["experiment=own", "seed=7"])["seed"] == 7
+        config = load_config("train", ["experiment=own"])
+        assert (config["eval"]["folds"], config["seed"]) == (folds, 0)
+        outputs.add(config["output"])
+    assert len(outputs) == 3
