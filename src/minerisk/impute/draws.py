@@ -20,6 +20,21 @@ class GapSampler(Imputer):
     The spread is the posterior predictive uncertainty of a row's gaps, given its known cells.
     The random numbers are fixed by `fit` and shared by all rows, so a row gets the same
     completions whenever it comes, and whatever comes with it.
+
+    Parameters
+    ----------
+    imputer : estimator, optional
+        Gives the fill. By default an `MCMCImputer`.
+    draws : int, default=16
+        How many completions `sample` gives.
+    random_state : int or RandomState, optional
+        Seeds the draws.
+
+    Examples
+    --------
+    >>> X = [[1, 2.1], [2, 3.9], [3, np.nan], [4, 8.2], [5, 9.9]]
+    >>> GapSampler(draws=4, random_state=0).fit(X).sample(X).shape
+    (4, 5, 2)
     """
 
     def __init__(
