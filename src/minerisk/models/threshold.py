@@ -143,15 +143,16 @@ def _rule(X: Floats, y: NDArray, column: int, weights: Floats | None) -> Thresho
     known = ~np.isnan(X[:, column])
     # Trees work in single precision, so they are given ranks and the cuts are placed afterwards.
     values, ranks = np.unique(X[known, column], return_inverse=True)
+    column_of_ranks = ranks[:, None].astype(np.float32)
     if weights is None:
         tree = DecisionTreeRegressor(max_leaf_nodes=REGRESSION_STEPS, min_samples_leaf=2)
         # A tree takes a tiny variance for none, so the target's units are set aside.
         centre, spread = y.mean(), y.std() or 1.0
-        tree.fit(ranks[:, None], (y[known] - centre) / spread)
+        tree.fit(column_of_ranks, (y[known] - centre) / spread, check_input=False)
     else:
         tree = DecisionTreeClassifier(max_leaf_nodes=max(len(weights), 2))
-        tree.fit(ranks[:, None], y[known], sample_weight=weights[y[known]])
-    outcomes = tree.predict(np.arange(len(values))[:, None])
+        tree.fit(column_of_ranks, y[known], weights[y[known]], check_input=False)
+    outcomes = tree.predict(np.arange(len(values), dtype=np.float32)[:, None], check_input=False)
     changes = np.flatnonzero(np.diff(outcomes))
     if weights is None:
         outcomes = centre + spread * outcomes

@@ -67,6 +67,10 @@ class Decoder:
         if tag in _COLLECTIONS:
             return _COLLECTIONS[tag](body)
         match tag:
+            case "object" if body[0] == "sklearn.Tree":
+                from minerisk.persistence.tied_trees import rebuilt
+
+                return rebuilt(*body[1:])
             case "object":
                 return _build(self._named(body[0], to_call=body[1] is not None), *body[1:])
             case "named":
@@ -206,6 +210,10 @@ def _defaults(kind: type) -> dict[str, Any]:
             for field in dataclasses.fields(kind)
             if (field.default, field.default_factory) != (dataclasses.MISSING,) * 2
         }
+    if kind.__module__.startswith("sklearn.tree"):
+        from minerisk.persistence.tied_trees import unset_attributes
+
+        return unset_attributes() | _default_parameters(kind)
     return _default_parameters(kind) if hasattr(kind, "get_params") else {}
 
 

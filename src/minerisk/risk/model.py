@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import take
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.inference.fills import Fill
@@ -15,7 +16,7 @@ from minerisk.risk.closeness import Topsis
 from minerisk.risk.guard import Measurements
 from minerisk.risk.scale import Scale
 from minerisk.tables.cells.readings import Readings
-from minerisk.tables.flags import flagged_names
+from minerisk.tables.flags import flagged_names, result_table, text_column
 from minerisk.tables.inputs import read_columns
 from minerisk.tables.limits import Limit, LimitCheck, strictest
 from minerisk.tables.limits_file import LimitsSource, read_limits
@@ -122,29 +123,27 @@ class SiteModel:
         gaps, filled, levels = cells.gaps, self.fill(cells.values), self.levels(cells, limits)
         parts = scorer.contributions(filled)
         outside = (scorer.out_of_range(filled) & ~gaps) | cells.beyond | cells.too_good
-        scores = pd.DataFrame(
-            {
-                "prediction": scorer.closeness(filled),
-                "band": pd.array(scorer.grades, dtype="str").take(levels),
-                "drivers": main_parts(parts, names),
-                # The score rises with every indicator, so these hold whatever the gaps hide.
-                "if_gaps_safest": scorer.closeness(np.where(gaps, scale.safest, filled)),
-                "if_gaps_worst": scorer.closeness(np.where(gaps, scale.worst, filled)),
-                "imputed": flagged_names(gaps, names),
-                "out_of_range": flagged_names(outside, names),
-            }
-        )
+        scores: dict[str, Any] = {
+            "prediction": scorer.closeness(filled),
+            "band": text_column(scorer.grades, levels),
+            "drivers": main_parts(parts, names).array,
+            # The score rises with every indicator, so these hold whatever the gaps hide.
+            "if_gaps_safest": scorer.closeness(np.where(gaps, scale.safest, filled)),
+            "if_gaps_worst": scorer.closeness(np.where(gaps, scale.worst, filled)),
+            "imputed": flagged_names(gaps, names),
+            "out_of_range": flagged_names(outside, names),
+        }
         if explain:
-            scores[[f"contribution_{name}" for name in names]] = parts
-        unmeasured = (gaps & ~cells.off_scale).all(axis=1)
-        scores.loc[unmeasured] = np.nan
+            scores |= {f"contribution_{name}": parts[:, at] for at, name in enumerate(names)}
+        if (unmeasured := (gaps & ~cells.off_scale).all(axis=1)).any():
+            rows = np.where(unmeasured, -1, np.arange(len(gaps)))
+            scores = {name: take(own, rows, allow_fill=True) for name, own in scores.items()}
         notes = np.column_stack([unmeasured, cells.beyond.any(axis=1)])
         scores["note"] = flagged_names(notes, [Notice("risk.unscored"), Notice("risk.understated")])
+        first = {name: scores.pop(name) for name in ("prediction", "band")}
         judged = self._verdicts(cells, limits, np.where(unmeasured, -1, levels))
         judged["over_limit"] = limits.names_reached()
-        for place, (name, column) in enumerate(judged.items(), 2):
-            scores.insert(place, name, column)
-        return scores
+        return result_table(first | judged | scores, pd.RangeIndex(len(gaps)))
 
     def _verdicts(self, cells: Measurements, limits: LimitCheck, levels: Ints) -> dict[str, Any]:
         def by_indicator(kind: str, flags: Bools) -> dict[str, Bools]:
@@ -187,4 +186,4 @@ def main_parts(parts: Floats, names: Sequence[str]) -> pd.Series:
     keys = (codes + 1) @ (len(names) + 1) ** np.arange(codes.shape[1])
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
     texts = ["; ".join(names[code] for code in row if code >= 0) for row in codes[firsts]]
-    return pd.Series(pd.array(texts, dtype="str").take(kinds))
+    return pd.Series(text_column(texts, kinds))
