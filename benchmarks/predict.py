@@ -10,7 +10,7 @@ import argparse
 import json
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
@@ -113,8 +113,8 @@ def _served(store: Store, batches: list[pd.DataFrame], trained: str) -> Iterator
     with model_server(store, OURS) as server, model_server(store, THEIRS) as peer_server:
         for rows in batches:
             body = json.dumps({"dataframe_records": json.loads(rows.to_json(orient="records"))})
-            ours, theirs = (partial(_post, each.url, body) for each in (server, peer_server))
-            yield _warm("Served request", rows, trained, ours, "served mlflow.sklearn", theirs)
+            with _client(server.url, body) as ours, _client(peer_server.url, body) as theirs:
+                yield _warm("Served request", rows, trained, ours, "served mlflow.sklearn", theirs)
 
 
 def _calls(store: Store, batches: list[pd.DataFrame], trained: str) -> Iterator[Timing]:
@@ -151,11 +151,17 @@ def _warm(
     )
 
 
-def _post(url: str, body: str) -> None:
-    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+@contextmanager
+def _client(url: str, body: str) -> Iterator[Callable[[], None]]:
+    """Posts `body` each time that it is called, over one connection."""
+
+    def post() -> None:
         connection.request("POST", "/invocations", body, {"Content-Type": "application/json"})
         if "predictions" not in (answer := json.load(connection.getresponse())):
             raise RuntimeError(answer)
+
+    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+        yield post
 
 
 def _described(rows: pd.DataFrame) -> str:
