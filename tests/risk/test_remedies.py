@@ -39,12 +39,12 @@ def test_each_change_lowers_the_band_and_a_slightly_smaller_one_does_not(assess_
         )
 
 
-def test_words_change_to_words_and_a_peak_is_left_by_its_nearer_side(assess_faces, faces):
+def test_words_change_to_words_and_no_site_is_told_to_let_more_air_leak(assess_faces, faces):
     result = assess_faces(judgements="judgements_two_levels.xlsx")
     changes = result.remedies.set_index("indicator", append=True)["change_to"]
     assert changes[11, "自燃倾向性"] == "不易自燃"
     assert changes[9, "漏风风速"] < 0.14
-    assert changes[11, "漏风风速"] > 0.21
+    assert changes.xs("漏风风速", level="indicator").max() < 0.17
     assert set(bands_with(result, faces, result.remedies["change_to"])) == {"medium"}
 
 

@@ -70,19 +70,19 @@ def _search(
 ) -> tuple[Ints, Floats, Ints]:
     """Bisection over multiples of `step`. The sites that it helps, their targets and bands."""
     scale, name = model.usual_scale, model.indicators[index]
-    worst = scale.worst[index]
-    past_peak = scale.peaks[index] & (start > worst)
-    safest = np.where(past_peak, scale.safest_above[index], scale.safest[index])
+    # A risk that peaks is only ever led back below its peak. Passing it would mean advice such as
+    # "let more air leak", which moves the heating elsewhere.
+    worst, safest = scale.worst[index], scale.safest[index]
     # Counted in these steps, the risk grows with the count.
-    steps = np.where(past_peak | scale.lowers[index], -step, step)
-    enough = np.floor((safest / steps).round(6))
+    steps = -step if scale.lowers[index] else step
+    enough = np.full(len(start), np.floor(np.round(safest / steps, 6)))
     too_little = np.floor(np.minimum(start / steps, worst / steps).round(6)) + 1
 
-    def values(rows: Ints, counts: Floats) -> Floats:
-        return (counts * steps[rows]).round(max(0, round(-np.log10(step)))) + 0.0
+    def values(counts: Floats) -> Floats:
+        return (counts * steps).round(max(0, round(-np.log10(step)))) + 0.0
 
     def levels_at(rows: Ints, counts: Floats) -> Ints:
-        return model.levels(*model.measure(_changed(sites, rows, name, values(rows, counts))))
+        return model.levels(*model.measure(_changed(sites, rows, name, values(counts))))
 
     lowered = levels_at(np.arange(len(start)), enough)
     helped = rows = np.flatnonzero(lowered < levels)
@@ -92,7 +92,7 @@ def _search(
         works = reached < levels[rows]
         enough[rows[works]], lowered[rows[works]] = middle[works], reached[works]
         too_little[rows[~works]] = middle[~works]
-    return helped, values(helped, enough[helped]), lowered[helped]
+    return helped, values(enough[helped]), lowered[helped]
 
 
 def _changed(
