@@ -52,10 +52,12 @@ class Trees:
 
         Each split chooses among `n_candidates` columns, and leaves `leaf_rows` rows on each side.
         """
-        from minerisk.tree_steps import grow
+        # With Numba loaded, the compiled walk costs nothing more.
+        import minerisk.tree_steps  # noqa: F401
+        from minerisk.tree_growth import grow
 
         n, size = len(Y), min(len(Y), rows_per_tree)
-        columns = np.ascontiguousarray(X.T, np.float32)
+        cells = np.array(X, np.float32, order="C")
         targets = np.array(Y.reshape(n, -1), float, order="C")
         if extra:
             bins = np.empty((0, n), np.uint16)
@@ -63,7 +65,7 @@ class Trees:
             if size < n:
                 rng.permuted(weights, axis=1, out=weights)
         else:
-            bins, weights = _bins(columns), np.empty((count, n), np.uint8)
+            bins, weights = _bins(np.ascontiguousarray(cells.T)), np.empty((count, n), np.uint8)
             for tree, drawn in enumerate(rng.integers(n, size=(count, size))):
                 weights[tree] = np.bincount(drawn, minlength=n)
         most = count * (2 * (size // leaf_rows) + 1)
@@ -71,7 +73,7 @@ class Trees:
         nodes: list[NDArray] = [np.empty(most, kind) for kind in (np.int32, np.float32, np.int32)]
         nodes.append(np.empty((most, targets.shape[1])))
         seed = rng.integers(2**63, size=1, dtype=np.uint64)
-        used = grow(columns, bins, targets, weights, n_candidates, leaf_rows, seed, roots, *nodes)
+        used = grow(cells, bins, targets, weights, n_candidates, leaf_rows, seed, roots, *nodes)
         return cls(roots, *(array[:used].copy() for array in nodes))
 
     @classmethod
