@@ -207,6 +207,15 @@ def safe_name(name: str) -> str:
 
     A name that MLflow accepts, in any script, is unchanged. Any other ends in a hash of itself, so
     that `CO(%)` and `CO[%]` stay apart.
+
+    Parameters
+    ----------
+    name : str
+
+    Examples
+    --------
+    >>> safe_name("瓦斯"), safe_name("CO(%)").startswith("CO___-")
+    ('瓦斯', True)
     """
     segments = re.sub(r"[^/\w.\- ]", "_", name).split("/")
     safe = "/".join(segment.rstrip(". ") or "_" for segment in segments)
