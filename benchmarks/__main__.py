@@ -1,6 +1,10 @@
-"""Times each feature beside its usual alternative, and prints a Markdown table for each topic."""
+"""Times each feature beside its usual alternative, and prints a Markdown table for each topic.
+
+Each topic's module gives its method. Name some topics to run only those.
+"""
 
 import argparse
+import compileall
 import os
 import platform
 import subprocess
@@ -9,8 +13,11 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
+import minerisk
+
 TOPICS = {
     "train": "Training, end to end",
+    "api": "The Python API and forecasts",
     "svm_search": "SVM search",
     "networks": "Networks",
     "impute": "Imputers and ranking",
@@ -20,6 +27,7 @@ TOPICS = {
     "records": "Tracking and reports",
     "predict": "Prediction",
     "compare": "Comparison and promotion",
+    "service": "Monitoring and retraining",
     "sweeps": "Sweeps",
 }
 PEERS = {"risk": "pymcdm", "commands": "pymcdm"}
@@ -34,6 +42,8 @@ def main() -> int:
         parser.error(f"there is no topic {unknown[0]}. Choose from {', '.join(TOPICS)}.")
 
     print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores.")
+    # As pip does for an installed package, and has done for the peers.
+    compileall.compile_dir(Path(minerisk.__file__).parent, quiet=1)
     finished = [_run(topic) for topic in topics]
     return 0 if all(finished) else 1
 

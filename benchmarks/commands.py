@@ -1,15 +1,33 @@
 """Cold `--help`, `inspect`, `score` and `imputers`, beside the scripts that one would write.
 
-The scripts do less: none writes a report, and none keeps a model. The tables are synthetic.
+None of the scripts writes a page, and `describe` checks nothing: it is the floor.
+The tables are synthetic.
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.harness import Timing, measure, show
-from benchmarks.processes import minerisk, python, race, script, synthetic_faces, workspace
+from benchmarks.processes import (
+    minerisk,
+    python,
+    race,
+    script,
+    synthetic_faces,
+    synthetic_survey,
+    workspace,
+)
 from minerisk.risk.synthetic import synthetic_sites
 
-DESCRIBE = "import pandas; print(pandas.read_csv('faces.csv').describe())"
+DESCRIBE = "import pandas; print(pandas.read_csv('survey.csv').describe())"
+STANDARDS = """indicator,safest,worst
+ignition_period,180,20
+air_leakage,0,0.5
+oxygen_supply_time,5,80
+floating_coal_thickness,0,2
+rock_temperature,15,40
+advance_speed,9,1
+"""
 
 
 def timings() -> Iterator[Timing]:
@@ -18,18 +36,33 @@ def timings() -> Iterator[Timing]:
             seconds, peak = min(measure(minerisk(*words)) for _ in range(3))
             yield Timing(f"`minerisk {' '.join(words)}`", seconds, None, None, peak)
 
-        for rows in 50, 200_000:
-            synthetic_faces(rows).to_csv("faces.csv", index=False)
-            ours, theirs = minerisk("inspect", "faces.csv"), python("-c", DESCRIBE)
+        for rows in 5_000, 50_000:
+            synthetic_survey(rows).to_csv("survey.csv", index=False)
+            ours, theirs = minerisk("inspect", "survey.csv"), python("-c", DESCRIBE)
             yield race(f"`inspect`, {rows:,} rows", ours, "pandas describe", theirs, repeats=2)
+            yield race(
+                f"`inspect --target`, with the leak checks, {rows:,} rows",
+                minerisk("inspect", "survey.csv", "--target", "hazard"),
+                "pandas and scikit-learn",
+                script("inspect_table", "survey.csv"),
+            )
 
-        ours = minerisk("score", "data.path=sites.csv", "risk=combustion")
-        theirs = script("score_sites", "sites.csv")
         synthetic_sites(15).to_csv("sites.csv", index=False)
-        yield race("`score`, 15 sites, creating the store", ours, "pymcdm and MLflow", theirs)
-        for sites in 15, 10_000:
+        yield race(
+            "`score`, 15 sites, making the store",
+            minerisk("score", "data.path=sites.csv", "risk=combustion"),
+            "pymcdm and MLflow",
+            script("score_sites", "sites.csv"),
+        )
+        Path("standards.csv").write_text(STANDARDS)
+        for sites in 1_000, 10_000:
             synthetic_sites(sites).to_csv("sites.csv", index=False)
-            yield race(f"`score`, {sites:,} sites", ours, "pymcdm and MLflow", theirs)
+            yield race(
+                f"`score` by standards, {sites:,} sites",
+                minerisk("score", "data.path=sites.csv", "risk.standards=standards.csv"),
+                "pymcdm and MLflow",
+                script("score_sites", "sites.csv", "standards.csv"),
+            )
 
         for rows, repeats in (50, 10), (500, 5):
             synthetic_faces(rows).to_csv("faces.csv", index=False)

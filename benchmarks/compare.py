@@ -1,4 +1,4 @@
-"""Cold `compare` and `promote` on a 64-run sweep, alone in its store and among 2,000 runs.
+"""Cold `compare` and `promote` on sweeps in a store of 2,000 runs.
 
 The members are one real 50-split run on the outburst table, with more and more of its predictions
 made wrong. The peers are the scripts that one would write with MLflow, scikit-learn and SciPy: they
@@ -16,14 +16,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Timing, show
+from benchmarks.harness import Timing, measure, show
 from benchmarks.processes import minerisk, python, race, workspace
 from minerisk.api.jobs import prepare
 from minerisk.config.compose import load_config
 from minerisk.evaluation.metrics import scores
 from minerisk.tracking import Store
 from minerisk.tracking.sweeps import FINGERPRINT, log_jobs
-from minerisk.workflows.train import train
+from minerisk.workflows.train import Trained, train
 
 MEMBERS, CROWD = 64, 2000
 
@@ -67,35 +67,31 @@ client.set_registered_model_alias(sys.argv[3], "champion", version)
 def timings() -> Iterator[Timing]:
     with workspace():
         store = Store.open()
-        template, sweep = log_sweep(store)
-        for size in (MEMBERS, CROWD):
-            crowd(store, template, size - MEMBERS)
-            yield race(
-                f"compare {MEMBERS} runs in a store of {size:,}",
-                minerisk("compare"),
-                "MLflow script",
-                python("-c", SEARCH + COMPARE, store.uri, sweep),
-            )
-            yield race(
-                f"promote their best in a store of {size:,}",
-                minerisk("promote", "--name", f"ours {size}"),
-                "MLflow script",
-                python("-c", SEARCH + PROMOTE, store.uri, sweep, f"peer {size}"),
-            )
-    with workspace():
-        small, large = (log_sweep(Store.open(), size)[1] for size in (MEMBERS, 4 * MEMBERS))
-        yield race(
-            f"compare {4 * MEMBERS} runs",
-            minerisk("compare", large),
-            f"{MEMBERS} runs",
+        overrides = ["model=linear", "optimizer=none", "imputer=mean", "jobs=1"]
+        trained = train(prepare(load_config("train", overrides)))
+        small, large = (log_sweep(store, trained, size) for size in (MEMBERS, 4 * MEMBERS))
+        crowd(store, trained.run_id, CROWD - 5 * MEMBERS)
+        first = race(
+            f"`compare`, {MEMBERS} runs",
             minerisk("compare", small),
+            "MLflow script",
+            python("-c", SEARCH + COMPARE, store.uri, small),
+        )
+        yield first
+        seconds, peak = measure(minerisk("compare", large))
+        yield Timing(
+            f"`compare`, {4 * MEMBERS} runs", seconds, f"{MEMBERS} runs", first.seconds, peak
+        )
+        yield race(
+            f"`promote` the best of {MEMBERS}",
+            minerisk("promote", small, "--name", "ours"),
+            "MLflow script",
+            python("-c", SEARCH + PROMOTE, store.uri, small, "peer"),
         )
 
 
-def log_sweep(store: Store, size: int = MEMBERS) -> tuple[str, str]:
-    """The ids of the real run and of the sweep."""
-    overrides = ["model=linear", "optimizer=none", "imputer=mean", "jobs=1"]
-    trained = train(prepare(load_config("train", overrides)))
+def log_sweep(store: Store, trained: Trained, size: int) -> str:
+    """The id of a sweep whose members are made from this run."""
     real, held = store.get_run(trained.run_id), trained.evaluation.held_out
     model, rng = store.load_model(real.id), np.random.default_rng(0)
     tags = {key: value for key, value in real.tags.items() if "." not in key}
@@ -120,8 +116,9 @@ def log_sweep(store: Store, size: int = MEMBERS) -> tuple[str, str]:
                 Path(files, "config.yaml").write_bytes(store.read_artifact(real, "config.yaml"))
                 run.log_folder(Path(files))
                 run.log_metrics(real.metrics | scores(member))
-                run.log_model(model)
-    return real.id, sweep.id
+                if size == MEMBERS:  # Only this sweep is promoted.
+                    run.log_model(model)
+    return sweep.id
 
 
 def crowd(store: Store, run_id: str, copies: int) -> None:

@@ -63,12 +63,16 @@ def warnings(path: str) -> None:
     print(held.loc[held["actual"] >= 1.5, "verdict"].value_counts().to_dict(), "at 1.5% or more")
 
 
-def size(rows: str) -> None:
-    """A synthetic log of seven sensors, with a window of 60."""
-    noise = np.random.default_rng(0).normal(size=(int(rows), 7))
+def synthetic_log(rows: int) -> pd.DataFrame:
+    """Seven sensors, read each minute."""
+    noise = np.random.default_rng(0).normal(size=(rows, 7))
     log = pd.DataFrame(50 + lfilter([1], [1, -0.95], noise, axis=0)).add_prefix("s").round(2)
-    log["time"] = pd.date_range("2025-01-01", periods=len(log), freq="min")
-    started = time.process_time()
+    return log.assign(time=pd.date_range("2025-01-01", periods=rows, freq="min"))
+
+
+def size(rows: str) -> None:
+    """The cost of a synthetic log, with a window of 60."""
+    log, started = synthetic_log(int(rows)), time.process_time()
     model = minerisk.HazardRegressor(ahead=6, window=60)
     minerisk.evaluate(model, log, "s0", time="time", jobs=1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

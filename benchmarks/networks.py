@@ -104,7 +104,7 @@ def timings() -> Iterator[Timing]:
         ("LSTM, window 6", LSTMRegressor(window=6, random_state=0), PlainLSTM),
     ]
     sample = CANDIDATES[: len(WIDTHS)]
-    for rows in 15, 300:
+    for rows in 15, 150:
         for name, network, build in cases:
             folds = synthetic_folds(rows, network.window)
             timing = side_by_side(
@@ -112,7 +112,7 @@ def timings() -> Iterator[Timing]:
                 partial(stacked, network, folds),
                 "one Trainer.fit a net",
                 partial(one_fit_each, build, folds[0], sample),
-                repeats=2,
+                repeats=2 if rows < 100 else 1,
             )
             nets = len(CANDIDATES) * len(folds)
             yield replace(timing, peer_seconds=timing.peer_seconds * nets / len(sample))

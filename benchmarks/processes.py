@@ -37,7 +37,8 @@ def python(*words: str) -> Callable[[], None]:
         done = subprocess.run(
             [sys.executable, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         )
-        if done.returncode:
+        # 4 is `monitor`'s alert, which is no failure.
+        if done.returncode not in (0, 4):
             raise RuntimeError(done.stderr.decode(errors="replace"))
 
     return run
@@ -50,6 +51,17 @@ def minerisk(*words: str) -> Callable[[], None]:
 def script(name: str, *words: str) -> Callable[[], None]:
     """One of the peers in `usual/`."""
     return python(str(Path(__file__).with_name("usual") / f"{name}.py"), *words)
+
+
+def synthetic_survey(count: int) -> pd.DataFrame:
+    """Ten skewed indicators with gaps, and three grades. A longer one extends a shorter."""
+    mixing = np.random.default_rng(0).normal(0, 0.3, (4, 10))
+    causes, noise, gaps = (np.random.default_rng(seed) for seed in (1, 2, 3))
+    hidden = causes.normal(size=(count, 4))
+    cells = np.exp(2 + hidden @ mixing + noise.normal(0, 0.15, (count, 10))).round(2)
+    rows = pd.DataFrame(cells).add_prefix("x").mask(gaps.random(cells.shape) < 0.05)
+    danger = hidden[:, 0] + hidden[:, 1] * (hidden[:, 2] > 0)
+    return rows.assign(hazard=np.digitize(danger, [0, 1]) + 1)
 
 
 def synthetic_faces(count: int) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The cost per candidate of a whole SVM search, Optuna included, on synthetic tables.
 
 The peer is `cross_val_score` on a scaler and an SVM, over an even sample of the same candidates.
+The 35-row classifiers' predictions are first compared with scikit-learn's, for that same sample.
 `--full` gives the larger tables the whole 20 × 100 budget, which takes several minutes.
 """
 
@@ -18,7 +19,7 @@ import numpy as np
 from optuna.distributions import FloatDistribution
 from sklearn.base import BaseEstimator, clone
 from sklearn.datasets import make_classification, make_friedman1
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC, SVR
@@ -74,7 +75,7 @@ class Case:
             X = StandardScaler().fit(self.X[train]).transform(self.X)
             folds.append(Fold(X[train], self.y[train], X[test]))
             truth.append(self.y[test])
-        scorer = SVMScorer(self.model, folds, self.n_classes)
+        self.scorer = scorer = SVMScorer(self.model, folds, self.n_classes)
         loss = fitness("accuracy" if self.n_classes else "rmse", np.concatenate(truth))
         self.candidates = tune(
             lambda batch: loss(scorer(batch)),
@@ -85,12 +86,25 @@ class Case:
         ).params
 
     def cross_validate(self) -> None:
+        for params in self._sample():
+            pipeline = make_pipeline(StandardScaler(), clone(self.model).set_params(**params))
+            cross_val_score(pipeline, self.X, self.y, cv=self.cv)
+
+    def agreement(self) -> float:
+        """The share of the sample's predicted classes that are scikit-learn's."""
+        rows = np.concatenate([test for _, test in self.cv.split(self.X, self.y)])
+        same = []
+        for params in self._sample():
+            pipeline = make_pipeline(StandardScaler(), SVC(break_ties=True, **params))
+            theirs = cross_val_predict(pipeline, self.X, self.y, cv=self.cv)[rows]
+            same.append(self.scorer([params])[0].argmax(axis=1) == theirs)
+        return float(np.mean(same))
+
+    def _sample(self) -> list[dict[str, float]]:
         # One from each stretch of the search: a fixed stride could keep landing on one stage.
         rng = np.random.default_rng(0)
-        for stretch in np.array_split(np.arange(len(self.candidates)), self.sample):
-            model = clone(self.model).set_params(**self.candidates[rng.choice(stretch)])
-            pipeline = make_pipeline(StandardScaler(), model)
-            cross_val_score(pipeline, self.X, self.y, cv=self.cv)
+        stretches = np.array_split(np.arange(len(self.candidates)), self.sample)
+        return [self.candidates[rng.choice(stretch)] for stretch in stretches]
 
 
 def search_without_a_cache(case: Case) -> None:
@@ -117,15 +131,15 @@ def timings(full: bool = False) -> Iterator[Timing]:
     )
     for case in (
         small,
-        Case(300, 3, 100, sample=100),
-        Case(2000, 3, 100 if full else 5, sample=100 if full else 25),
+        Case(350, 3, 100 if full else 50, sample=50),
+        Case(2000, 3, 100 if full else 3, sample=100 if full else 12),
         Case(35, 0, 100, sample=100),
-        Case(300, 0, 100 if full else 20, sample=100),
-        Case(2000, 0, 100 if full else 2, sample=100 if full else 20),
+        Case(350, 0, 100 if full else 20, sample=50),
     ):
         repeats = 3 if case.rows < 100 else 1
+        name = f"{case}, {case.agreement():.2%} the same" if case is small else str(case)
         yield side_by_side(
-            str(case), case.search, PEER, case.cross_validate, repeats=repeats, units=case.units
+            name, case.search, PEER, case.cross_validate, repeats=repeats, units=case.units
         )
 
 

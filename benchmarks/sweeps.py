@@ -1,6 +1,7 @@
-"""Sweeps through the real command: two workers against one, resuming, and the cost of tracking.
+"""Sweeps through the real command, by the wall clock. They need two idle cores.
 
-These are wall times of whole processes, so they need two idle cores, and several minutes.
+Each job is the paper's search (20 × 100) on two splits and on all rows. The usual script runs 100
+trials, and is scaled up to as many as the sweep scored, with its start-up counted once.
 """
 
 import json
@@ -8,50 +9,42 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Timing, measure, show
-from benchmarks.processes import minerisk, workspace
+from benchmarks.processes import OUTBURST, minerisk, script, workspace
+from benchmarks.train import PAPER, TRIALS, usual
 
-# Each of the 32 jobs is the paper's search (20 × 100) on 6 of its 50 splits.
-PARALLEL = [
-    "experiment=outburst_paper",
-    "eval.repeats=6",
+JOBS = [
+    PAPER,
+    "eval.repeats=2",
     "optimizer=issa,ssa,ga,pso",
     "features=group1,group2,group3,group4",
     "imputer=mcmc,knn",
 ]
-# A full cross of groups, so that no two of the 100 jobs are composed alike.
-SMALL = [
-    "eval.repeats=2",
-    "eval.folds=2",
-    "optimizer.population=4",
-    "optimizer.generations=2",
-    "model=svm,linear",
-    "imputer=mean,knn",
-    "optimizer=issa,ssa,ga,pso,random",
-    "features=all,grey,group2,group3,group4",
-    "jobs=1",
-]
+STUDIED = [PAPER, "eval.repeats=1", "optimizer.generations=25", "jobs=1"]
 
 
 def timings() -> Iterator[Timing]:
     with workspace():
-        # Creates the store and fills Numba's cache, which neither side should pay for.
-        _sweep(["experiment=outburst_paper", "eval.repeats=1", "jobs=1"])
+        # These create the stores and fill Numba's cache, which no side should pay for.
+        script("tune_svm", OUTBURST, "1")()
+        minerisk("train", *STUDIED)()
+        fixed, search = usual("tune_svm", OUTBURST, str(TRIALS))
 
-        fresh, peak = _sweep([*SMALL, "output=small"])
-        files = list(Path("small").glob("*/metrics.json"))
-        fitting = sum(json.loads(file.read_bytes())["seconds"] for file in files)
-        case = "A sweep's job, less its fitting: Hydra, tracking, figures, its share of start-up"
-        yield Timing(case, (fresh - fitting) / len(files), None, None, peak)
+        one, peak = _sweep(*JOBS, "jobs=1", "output=one")
+        runs = [json.loads(file.read_bytes()) for file in Path("one").glob("*/metrics.json")]
+        scaled = fixed + search / TRIALS * sum(run["evaluations"] for run in runs)
+        peer = "Optuna, cross_val_score and MLflow"
+        yield Timing(f"A sweep of {len(runs)} jobs, on one core", one, peer, scaled, peak)
+        two, peak = _sweep(*JOBS, "jobs=2", "hydra/launcher=joblib", "rerun=true")
+        yield Timing("The same on two workers", two, "one worker", one, peak)
+        resumed, peak = _sweep(*JOBS)
+        yield Timing("Resuming it once it has finished", resumed, "running it", one, peak)
 
-        resumed, peak = _sweep(SMALL)
-        yield Timing("Resume a finished 100-job sweep", resumed, "running it", fresh, peak)
-
-        one, _ = _sweep([*PARALLEL, "jobs=1"])
-        two, peak = _sweep([*PARALLEL, "jobs=2", "hydra/launcher=joblib", "rerun=true"])
-        yield Timing("A 32-job sweep on two workers", two, "one worker", one, peak)
+        without, _ = measure(minerisk("train", *STUDIED))
+        seconds, peak = measure(minerisk("train", *STUDIED, "studies=true"))
+        yield Timing("A run of 1,000 trials with `studies=true`", seconds, "without", without, peak)
 
 
-def _sweep(words: list[str]) -> tuple[float, int]:
+def _sweep(*words: str) -> tuple[float, int]:
     return measure(minerisk("train", "-m", *words))
 
 

@@ -1,8 +1,9 @@
-"""`minerisk train` on all cores, from the prompt to the report, beside the usual script.
+"""`minerisk train` on all cores, from the prompt to the report, beside the usual scripts.
 
-The script would take most of an hour, so it runs a sample of the trials on one split. Their time is
-scaled up to as many candidates as minerisk scored, and divided by the number of cores, as if it
-ran perfectly in parallel. Its start-up and logging count once. The longer table is synthetic.
+A script would take minutes, so it runs one split of `auto`, or 100 trials of the paper's search.
+That time is scaled up to as many as minerisk ran, and divided by the number of cores, as if it
+ran perfectly in parallel. Its start-up, final fit and logging count once. The longer table is
+synthetic.
 """
 
 import json
@@ -15,7 +16,7 @@ from unittest.mock import patch
 from joblib import cpu_count
 
 from benchmarks.harness import Timing, measure, show
-from benchmarks.processes import OUTBURST, minerisk, script, synthetic_faces, workspace
+from benchmarks.processes import OUTBURST, minerisk, script, synthetic_survey, workspace
 
 PAPER = "experiment=outburst_paper"
 TRIALS = 100
@@ -24,39 +25,34 @@ TRIALS = 100
 def timings() -> Iterator[Timing]:
     with workspace(), tempfile.TemporaryDirectory() as empty:
         script("tune_svm", OUTBURST, "1")()  # Creates its store.
-        usual = _usual_script(OUTBURST)
+        fixed, search = usual("tune_svm", OUTBURST, str(TRIALS))
+        peer = "Optuna, cross_val_score and MLflow", "evaluations", fixed, search / TRIALS
         with patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
-            case = "The paper's recipe, first run: compiles, and creates the store"
-            yield _train(case, usual, PAPER)
-            yield _train("The paper's recipe: 50 splits of 20 × 100", usual, PAPER)
-            yield _train("Its four optimisers", usual, "-m", PAPER, "optimizer=issa,ssa,ga,pso")
+            yield _train("The paper's recipe, first run: compiles, makes the store", *peer, PAPER)
+        # Fills Numba's usual cache.
+        minerisk("train", "-m", "model=auto,svm", "optimizer.generations=2", "eval.repeats=1")()
+        yield _train("The paper's recipe: 50 splits of 20 × 100", *peer, PAPER)
 
-            seconds, peak = measure(minerisk("train"))
-            yield Timing("No arguments: `model=auto`, 50 splits", seconds, None, None, peak)
-
-            synthetic_faces(500).to_csv("faces.csv", index=False)
-            yield _train(
-                "The paper's recipe on 500 rows, 3 splits",
-                _usual_script("faces.csv"),
-                *(PAPER, "data.path=faces.csv", "eval.repeats=3"),
-            )
+        stack = "StackingClassifier and MLflow", "n_splits"
+        yield _train("No arguments: `auto`, 50 rows", *stack, *usual("ensemble", OUTBURST))
+        synthetic_survey(500).to_csv("survey.csv", index=False)
+        words = "data.path=survey.csv", "data.target=hazard"
+        yield _train("`auto`, 500 rows", *stack, *usual("ensemble", "survey.csv"), *words)
 
 
-def _usual_script(table: str) -> tuple[float, float]:
-    """Its fixed seconds, and those for each candidate."""
-    seconds, _ = measure(script("tune_svm", table, str(TRIALS)))
-    search = float(Path("search.txt").read_text())
-    return seconds - search, search / TRIALS
+def usual(name: str, *words: str) -> tuple[float, float]:
+    """A script's fixed seconds, and those of the part that is to be scaled up."""
+    seconds, _ = measure(script(name, *words))
+    part = float(Path("scaled.txt").read_text())
+    return seconds - part, part
 
 
-def _train(case: str, usual: tuple[float, float], *words: str) -> Timing:
+def _train(case: str, peer: str, unit: str, fixed: float, each: float, *words: str) -> Timing:
+    """`unit` is the run's metric that says how many times the peer's `each` is needed."""
     with tempfile.TemporaryDirectory(dir=".") as output:
         seconds, peak = measure(minerisk("train", *words, f"output={Path(output).name}"))
-        runs = [json.loads(file.read_bytes()) for file in Path(output).rglob("metrics.json")]
-    fixed, each = usual
-    scaled = fixed + each * sum(run["evaluations"] for run in runs) / cpu_count()
-    peer = f"Optuna, cross_val_score and MLflow, scaled up from {TRIALS} trials"
-    return Timing(case, seconds, peer, scaled, peak)
+        count = json.loads(Path(output, "metrics.json").read_bytes())[unit]
+    return Timing(case, seconds, peer, fixed + each * count / cpu_count(), peak)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Nested evaluation of a tuned SVM with Optuna, `cross_val_score` and MLflow.
 
 It takes the cheapest way each time: random search, mean imputation once a split, and no figures.
-`search.txt` gets the seconds that its trials took.
+`scaled.txt` gets the seconds that its trials took.
 """
 
 import sys
@@ -37,7 +37,7 @@ with mlflow.start_run():
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.RandomSampler(0))
     start = time.perf_counter()
     study.optimize(objective, trials)
-    Path("search.txt").write_text(str(time.perf_counter() - start))
+    Path("scaled.txt").write_text(str(time.perf_counter() - start))
     best = make_pipeline(SimpleImputer(), StandardScaler(), SVC(**study.best_params))
     mlflow.log_params(study.best_params)
     mlflow.log_metric("accuracy", best.fit(X_train, y_train).score(X_test, y_test))
