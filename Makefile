@@ -6,8 +6,10 @@ PEERS := .venv/peers
 # DVC and MLflow would otherwise report usage to their makers.
 export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
+# Some containers set this, and then every new process compiles its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test lint reproduce bench
+.PHONY: run install test test-lowest test-newest test-light lint reproduce bench
 
 run: $(INSTALLED)
 	$(BIN)/minerisk train $(ARGS)
@@ -16,6 +18,17 @@ install: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+# The stored models and a short session, at each end of pyproject.toml's version ranges.
+# TORCH=1 adds PyTorch, a download of 3 GB on Linux, and the networks' tests.
+test-lowest test-newest: test-%: $(INSTALLED)
+	$(BIN)/python scripts/environment.py $* .venv/$* $(if $(TORCH),--torch)
+	.venv/$*/bin/pytest -q -n 2 -m "" tests/install/test_versions.py tests/stored tests/inference \
+		$(if $(TORCH),tests/models/networks tests/models/test_lightning.py)
+
+# Builds the install that only predicts, and compares its answers with the whole's.
+test-light: $(INSTALLED)
+	$(BIN)/pytest -q -m install tests/install/test_light.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
