@@ -13,7 +13,8 @@ import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
-from minerisk.monitoring import record as record_module
+from minerisk.monitoring import packed
+from minerisk.monitoring.packed import PackedRows
 from minerisk.monitoring.record import Entry, Record
 from minerisk.tracking import Store
 from minerisk.user import current_user
@@ -61,7 +62,11 @@ def append(record, time, model="models:/m/1", prediction="low", ids=("1",)):
     entry = Entry(datetime.fromisoformat(time), "user", model, "f.csv", "0", len(ids), "abc123")
     rows = pd.DataFrame({"row": range(2, len(ids) + 2), "row_id": list(ids)})
     frames = {"cells": rows[["row"]].astype(str), "answers": rows[[]].assign(prediction=prediction)}
-    return record.append(entry, {"rows": rows, **frames})
+    return record.append(entry, parts(rows=rows, **frames))
+
+
+def parts(**frames):
+    return {part: PackedRows([frame]) for part, frame in frames.items()}
 
 
 def test_each_row_is_kept_with_its_answer_time_user_version_and_hash(mine, trained, command):
@@ -102,21 +107,15 @@ def test_an_export_holds_every_row_and_replaces_no_file_of_the_users(mine, comma
 
 
 def test_an_export_in_batches_has_the_columns_of_them_all(workspace, command, monkeypatch):
-    monkeypatch.setattr(record_module, "_ROWS_AT_A_TIME", 2)
+    monkeypatch.setattr(packed, "BLOCK_ROWS", 2)
     monkeypatch.setattr("minerisk.workflows.records._ROWS_AT_A_TIME", 2)
     (workspace / "mlruns").mkdir()
     record = Record.of_workspace()
     append(record, "2026-01-04T08:00:00+08:00", ids=list("abcde"))
     rows = pd.DataFrame({"row": [2], "row_id": ["f"]})
     entry = Entry.now(model="m", file="f.csv", md5="0", n_rows=1)
-    record.append(
-        entry,
-        {
-            "rows": rows,
-            "cells": rows[[]].assign(K1="0.4"),
-            "answers": rows[[]].assign(prediction=1.5),
-        },
-    )
+    cells, answers = rows[[]].assign(K1="0.4"), rows[[]].assign(prediction=1.5)
+    record.append(entry, parts(rows=rows, cells=cells, answers=answers))
     command("records", "-o", "all.csv")
     exported = pd.read_csv("all.csv", dtype=str, keep_default_na=False)
     assert exported["row_id"].tolist() == list("abcdef")
@@ -154,7 +153,7 @@ def test_the_record_moves_with_its_workspace(mine, command, tmp_path, monkeypatc
 @pytest.mark.parametrize("fault", ["folder", "damaged", "locked", "newer"])
 def test_predict_answers_and_says_so_where_it_cannot_record(mine, command, monkeypatch, fault):
     path = Record.of_workspace().path
-    monkeypatch.setattr(record_module, "_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("minerisk.monitoring.record._WAIT_SECONDS", 0.05)
     if fault == "damaged":
         path.write_text("not a database, though long enough to have a header")
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
@@ -192,7 +191,7 @@ def test_outside_a_workspace_there_is_no_record_and_none_is_made(workspace, comm
 
 
 def test_a_long_entry_comes_back_whole_and_nothing_can_be_changed(tmp_path, monkeypatch):
-    monkeypatch.setattr(record_module, "_ROWS_AT_A_TIME", 120)
+    monkeypatch.setattr(packed, "BLOCK_ROWS", 120)
     record, ids = Record(tmp_path / "records.db"), [str(number) for number in range(250)]
     entry = append(record, "2026-01-04T08:00:00+08:00", ids=ids)
     assert record.entries() == [entry]

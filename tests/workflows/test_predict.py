@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
+from minerisk.monitoring.record import Record
 from minerisk.tracking import Store
 from minerisk.workflows.predict import open_model, predict_file
 from tests.serving import model_server
@@ -222,7 +223,30 @@ def test_a_wrong_limit_is_named(rows, refusal, row, named):
     assert named in refusal(rows, "--limits", limits)
 
 
-def test_a_series_model_reads_its_dates(workspace, predict):
+def test_blocks_change_neither_the_result_nor_the_record(rows, predict, capsys, monkeypatch):
+    def everything():
+        result = predict(rows, "--explain")
+        assert main(["predict", str(rows), "-o", str(rows.with_name("out.csv"))]) == 0
+        record = Record.of_workspace()
+        parts = [record.read(record.entries()[-1:], part) for part in ("cells", "inputs", "rows")]
+        written = pd.read_csv(rows.with_name("out.csv"))
+        return [result, written, *parts[:2], parts[2].iloc[:, 1:]], capsys.readouterr().err
+
+    whole, said = everything()
+    monkeypatch.setattr("minerisk.monitoring.packed.BLOCK_ROWS", 2)
+    in_blocks, said_again = everything()
+    assert said_again == said and "1 row" in said
+    for one, other in zip(whole, in_blocks, strict=True):
+        pd.testing.assert_frame_equal(one.apply(as_numbers), other.apply(as_numbers))
+
+
+def as_numbers(column):
+    """Sums over blocks of other sizes may differ in their last digit."""
+    return pd.to_numeric(column) if column.name.startswith("p_") else column
+
+
+def test_a_series_model_reads_its_dates_across_blocks(workspace, predict, monkeypatch):
+    monkeypatch.setattr("minerisk.monitoring.packed.BLOCK_ROWS", 7)
     mine = synthetic_mine()[["gas"]].assign(day=pd.date_range("2024-01-01", periods=80))
     mine.assign(co=mine["gas"] * 2 + np.sin(mine.index)).to_csv("mine.csv", index=False)
     run = train("data.target=co", "data.time=day", "data.window=2")

@@ -68,12 +68,15 @@ def run(argv: list[str]) -> None:
     )
     # First, so that no answer is ever seen that a kill then keeps out of the record.
     entry = keep_record(result, named)
-    if output:
-        output.write(result.frame, numeric=result.numeric, sheets=[result.shift_sheet(entry)])
-        print(f"Wrote {arguments.output}.", file=sys.stderr)
-    else:
-        write_csv(result.frame, sys.stdout)
+    if not output:
+        write_csv(result.batches(), sys.stdout)
         sys.stdout.flush()
+    else:
+        if output.is_workbook:
+            output.write(result.frame, numeric=result.numeric, sheets=[result.shift_sheet(entry)])
+        else:
+            output.write_batches(result.batches())
+        print(f"Wrote {arguments.output}.", file=sys.stderr)
     if result.verdicts:
         print(Notice("reading.verdicts", **result.verdicts), file=sys.stderr)
     for forecast in result.newest_forecasts():

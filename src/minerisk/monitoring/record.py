@@ -22,6 +22,7 @@ import pandas as pd
 import pyarrow as pa
 
 from minerisk.errors import InputError
+from minerisk.monitoring.packed import PackedRows, unpacked
 from minerisk.user import current_user
 from minerisk.workspace import find_workspace, lasting
 
@@ -29,7 +30,6 @@ FORMAT_VERSION = 1
 Part = Literal["rows", "cells", "inputs", "answers"]
 """Each row's number and id; its cells as typed; the model's inputs as read; and its answer."""
 
-_ROWS_AT_A_TIME = 50_000
 _WAIT_SECONDS = 30
 _TABLES = {
     "entries": "number INTEGER PRIMARY KEY, facts TEXT NOT NULL",
@@ -89,22 +89,20 @@ class Record:
     def of_workspace(cls) -> Self:
         return cls(Path(lasting(str(find_workspace()))) / "mlruns" / "records.db")
 
-    def append(self, entry: Entry, parts: Mapping[Part, pd.DataFrame]) -> Entry:
+    def append(self, entry: Entry, parts: Mapping[Part, PackedRows]) -> Entry:
         """Gives the entry with its number. InputError, and no change, if it cannot be written."""
         facts = asdict(entry) | {"time": entry.time.isoformat()}
         del facts["number"]
-        # Packed first, so that others wait only for the writing.
-        packed = [
-            (part, start, _packed(frame.iloc[start : start + _ROWS_AT_A_TIME]))
-            for part, frame in parts.items()
-            for start in range(0, len(frame), _ROWS_AT_A_TIME)
-        ]
         with self._connected() as database:
             database.execute("BEGIN IMMEDIATE")
             if not self._version(database):
                 _create(database)
             added = database.execute("INSERT INTO entries (facts) VALUES (?)", [json.dumps(facts)])
-            rows = [(added.lastrowid, *own) for own in packed]
+            rows = [
+                (added.lastrowid, part, start, block)
+                for part, packed in parts.items()
+                for start, block in packed.blocks.items()
+            ]
             database.executemany("INSERT INTO parts VALUES (?, ?, ?, ?)", rows)
             database.execute("COMMIT")
         return replace(entry, number=added.lastrowid or 0)
@@ -168,7 +166,7 @@ class Record:
             # A query for each block holds the lock briefly, so a long read delays no `predict`.
             for block in blocks:
                 for (data,) in database.execute(query, [block.entry, part, block.start]).fetchall():
-                    yield pa.ipc.open_stream(data).read_all()
+                    yield unpacked(data)
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -200,16 +198,6 @@ def _create(database: sqlite3.Connection) -> None:
                 "BEGIN SELECT RAISE(ABORT, 'the prediction record is append-only'); END"
             )
     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-
-
-def _packed(frame: pd.DataFrame) -> bytes:
-    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
-    # Compressing a few rows only makes them larger.
-    options = pa.ipc.IpcWriteOptions(compression="zstd" if len(table) > 100 else None)
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
-        writer.write_table(table)
-    return bytes(sink.getvalue().to_pybytes())
 
 
 def _entry(number: int, text: str) -> Entry:

@@ -4,7 +4,7 @@ pandas makes a Python string of every cell, which takes longer than predicting i
 writer quotes every text. So the cells are joined here, column by column, by Arrow's text functions.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 import pyarrow as pa
@@ -21,30 +21,30 @@ _ROWS_AT_ONCE = 50_000
 
 
 def csv_parts(
-    frame: pd.DataFrame, separator: str = ",", formula: str = FORMULA, header: bool = True
+    batches: Iterable[pd.DataFrame], separator: str = ",", formula: str = FORMULA
 ) -> Iterator[bytes]:
     """The table in UTF-8, some rows at a time.
 
     Parameters
     ----------
-    frame : DataFrame
+    batches : iterable of DataFrame
+        The table's rows, in parts with the same columns.
     separator : str
     formula : str
         The pattern of the cells that get an apostrophe in front, unless they are numbers.
-    header : bool
-        Start with the columns' names.
 
     Examples
     --------
-    >>> b"".join(csv_parts(pd.DataFrame({"note": ["wet, soft", "=1+1"], "gas": [3.5, None]})))
+    >>> b"".join(csv_parts([pd.DataFrame({"note": ["wet, soft", "=1+1"], "gas": [3.5, None]})]))
     b'note,gas\\n"wet, soft",3.5\\n\\'=1+1,\\n'
     """
-    if header:
-        names = [pd.Series([str(name)], dtype="str") for name in frame.columns]
-        yield _lines([_fields(name, separator, formula) for name in names], separator)
-    for start in range(0, len(frame), _ROWS_AT_ONCE):
-        rows = frame.iloc[start : start + _ROWS_AT_ONCE]
-        yield _lines([_fields(own, separator, formula) for _, own in rows.items()], separator)
+    for number, frame in enumerate(batches):
+        if number == 0:
+            names = [pd.Series([str(name)], dtype="str") for name in frame.columns]
+            yield _lines([_fields(name, separator, formula) for name in names], separator)
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            rows = frame.iloc[start : start + _ROWS_AT_ONCE]
+            yield _lines([_fields(own, separator, formula) for _, own in rows.items()], separator)
 
 
 def column_text(values: pd.Series) -> pa.Array:

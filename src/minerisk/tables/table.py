@@ -52,7 +52,12 @@ class Table:
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Every cell as the text that was typed, for passing through. An empty cell is NaN."""
-        return pd.DataFrame({name: as_text(cells).to_pandas() for name, cells in self.raw.items()})
+        return self.cells_in(slice(None))
+
+    def cells_in(self, rows: slice) -> pd.DataFrame:
+        """Some rows of `cells`, indexed from 0."""
+        texts = {name: as_text(cells[rows]) for name, cells in self.raw.items()}
+        return pa.table(texts).to_pandas(use_threads=False)
 
     @cached_property
     def with_ranges(self) -> pd.DataFrame:

@@ -47,7 +47,7 @@ class TableFile:
         overwrite: bool = False,
     ) -> None:
         self.path = Path(path).expanduser()
-        _suffix(self.path)
+        self.is_workbook = _suffix(self.path) == ".xlsx"
         self._destination = Destination(
             self.path.parent, [self.path.name], inputs=inputs, overwrite=overwrite, kind="table"
         )
@@ -61,13 +61,12 @@ class TableFile:
 
     def write_batches(self, batches: Iterable[pd.DataFrame]) -> None:
         """The same for a table that is too long to hold as text, in parts with the same columns."""
-        if (suffix := _suffix(self.path)) == ".xlsx":
+        if self.is_workbook:
             self.write(pd.concat(batches, ignore_index=True))
             return
         with self._destination.writing() as draft, (draft / self.path.name).open("wb") as file:
             file.write(codecs.BOM_UTF8)
-            for number, batch in enumerate(batches):
-                file.writelines(csv_parts(batch, _SEPARATORS[suffix], header=number == 0))
+            file.writelines(csv_parts(batches, _SEPARATORS[_suffix(self.path)]))
 
 
 def write_table(
@@ -104,7 +103,7 @@ def write_table(
     if suffix == ".xlsx":
         _write_sheet(frame, path, numeric, sheets)
         return
-    parts: Iterable[bytes] = csv_parts(frame, _SEPARATORS[suffix])
+    parts: Iterable[bytes] = csv_parts([frame], _SEPARATORS[suffix])
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
     mark = codecs.BOM_UTF8
     if for_programs and all(map(bytes.isascii, parts := list(parts))):
@@ -114,12 +113,13 @@ def write_table(
         file.writelines(parts)
 
 
-def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
+def write_csv(frame: pd.DataFrame | Iterable[pd.DataFrame], stream: TextIO) -> None:
     """Write CSV for a program to read, with no byte-order mark.
 
     Parameters
     ----------
-    frame : DataFrame
+    frame : DataFrame, or iterable of DataFrame
+        The table, whole or in parts with the same columns.
     stream : text file
         Open for writing, such as `sys.stdout`.
 
@@ -131,7 +131,8 @@ def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
     -450m,3.5
     '=1+1,
     """
-    stream.writelines(part.decode() for part in csv_parts(frame, formula=ACTIVE_FORMULA))
+    batches = [frame] if isinstance(frame, pd.DataFrame) else frame
+    stream.writelines(part.decode() for part in csv_parts(batches, formula=ACTIVE_FORMULA))
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -13,90 +13,19 @@ import pandas as pd
 from minerisk.api.locating import NamedModel
 from minerisk.api.locating import open_model as open_model
 from minerisk.errors import InputError
-from minerisk.monitoring.record import Entry, Part, Record
+from minerisk.monitoring.predictions import Predictions
+from minerisk.monitoring.record import Entry, Record
 from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model
-from minerisk.reports.shift import ShiftSheet
-from minerisk.tables import Table, match_columns, select_columns
+from minerisk.tables import Table, match_columns
 from minerisk.tables.cells.dates import looks_like_dates
 from minerisk.tables.cells.notation import stated_unit
-from minerisk.tables.identifiers import is_id_name
 from minerisk.tables.limits import Limit
-from minerisk.tables.names import find_column, out_of_the_way
 from minerisk.tables.reading.layout import Layout
 from minerisk.tables.table import read_layout, type_table
 from minerisk.tables.units import StatedUnit
-from minerisk.tables.verdicts import VERDICTS
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Predictions:
-    model: Model
-    """With any limits that were added."""
-    table: Table
-    cells: pd.DataFrame
-    """The file's columns as they were typed, under names that the answers do not have."""
-    answers: pd.DataFrame
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        return pd.concat([self.cells, self.answers], axis="columns")
-
-    @property
-    def numeric(self) -> list[str]:
-        """Those of `cells` that were read as numbers."""
-        names = zip(self.cells, self.table.frame, strict=True)
-        return [str(shown) for shown, name in names if name in self.table.readings]
-
-    @property
-    def verdicts(self) -> dict[str, int] | None:
-        """The number of rows with each verdict, if the model gives them."""
-        if "verdict" not in self.answers:
-            return None
-        counts = self.answers["verdict"].value_counts()
-        return {name: int(counts.get(name, 0)) for name in VERDICTS}
-
-    def newest_forecasts(self, most: int = 5) -> list[Notice]:
-        """The last forecast of each series, the gravest first. Empty if nothing is forecast."""
-        if "forecast_for" not in self.answers:
-            return []
-        schema = getattr(self.model, "schema", None)
-        groups = match_columns(schema.groups if schema else (), self.table.frame)
-        series = [self.table.cells[name].fillna("").astype("str") for name in groups]
-        newest = self.answers.assign(
-            series=[" ".join(own) for own in zip(*series, strict=True)] or ""
-        )
-        newest = newest.sort_values("forecast_for", kind="stable").groupby("series").tail(1)
-        rows = newest.to_dict("records")
-        rows.sort(key=lambda row: -VERDICTS.index(row.get("verdict", "clear")))
-        more = [Notice("reading.more_forecasts", n=len(rows) - most)] if len(rows) > most else []
-        return [*map(_forecast_notice, rows[:most]), *more]
-
-    @property
-    def id_column(self) -> str | None:
-        """The model's id column among `cells`, or else the first that is named like one."""
-        columns = list(map(str, self.cells))
-        trained = getattr(getattr(self.model, "schema", None), "id", None)
-        return (trained and find_column(trained, columns)) or next(
-            filter(is_id_name, columns), None
-        )
-
-    def shift_sheet(self, entry: Entry) -> ShiftSheet:
-        read = match_columns(self.model.inputs, self.table.frame)
-        shown = dict(zip(self.table.frame, map(str, self.cells), strict=True))
-        name, _, version = entry.model.removeprefix("models:/").rpartition("/")
-        is_registered = entry.model.startswith("models:/") and name
-        return ShiftSheet(
-            rows=self.cells,
-            answers=self.answers,
-            inputs=[shown[column] for column in read],
-            model=f"{name} v{version}" if is_registered else entry.run_id or entry.model,
-            source=Path(entry.file).name,
-            time=entry.time,
-            site=self.id_column,
-        )
 
 
 def predict_file(model: Model, path: str | Path, **options: Any) -> pd.DataFrame:
@@ -135,14 +64,12 @@ def predictions_for(
     table = read_inputs(model, layout, decimal=reading.get("decimal"), bad_cells=bad_cells)
     for notice in table.notices:
         logger.info(notice)
-    answers = model.predict_table(table.with_ranges, explain=explain)
-    if skipped := int(answers["prediction"].isna().sum()):
-        logger.warning(Notice("reading.no_prediction", n=skipped))
-    clashes = out_of_the_way(typed_names, answers.columns)
-    for name, shown in clashes.items():
+    result = Predictions(model, table, typed_names, explain)
+    if result.n_unanswered:
+        logger.warning(Notice("reading.no_prediction", n=result.n_unanswered))
+    for name, shown in result.clashes.items():
         logger.info(Notice("reading.clash", column=name, shown=shown))
-    cells = table.cells.set_axis(typed_names, axis="columns").rename(columns=clashes)
-    return Predictions(model, table, cells, answers)
+    return result
 
 
 def keep_record(result: Predictions, named: NamedModel) -> Entry:
@@ -167,15 +94,8 @@ def keep_record(result: Predictions, named: NamedModel) -> Entry:
     if not record.path.parent.is_dir():
         logger.warning(Notice("records.no_workspace"))
         return entry
-    ids = result.cells[result.id_column] if result.id_column else None
-    parts: dict[Part, pd.DataFrame] = {
-        "rows": pd.DataFrame({"row": table.row_numbers, "row_id": ids}).astype({"row_id": "str"}),
-        "cells": result.cells,
-        "inputs": select_columns(model.inputs, table.frame),
-        "answers": result.answers,
-    }
     try:
-        return record.append(entry, parts)
+        return record.append(entry, result.parts())
     except InputError as error:
         logger.warning(Notice("records.not_recorded", cause=str(error)))
         return entry
@@ -214,24 +134,6 @@ def read_inputs(model: Model, layout: Layout, **typing: Any) -> Table:
         if table.frame[column].dtype == "str" and not looks_like_dates(table.raw[column])
     ]
     return read(numeric=mistyped) if mistyped else table
-
-
-def _forecast_notice(row: Mapping[Any, Any]) -> Notice:
-    def shown(value: Any, digits: int = 4) -> str:
-        return value if isinstance(value, str) else f"{float(f'{value:.{digits}g}'):.12g}"
-
-    answer: str = Notice("reading.no_forecast")
-    if pd.notna(row["prediction"]):
-        answer = shown(row["prediction"])
-    if pd.notna(row.get("lower")) and pd.notna(row.get("upper")):
-        answer = Notice(
-            "reading.interval", value=answer, lower=shown(row["lower"]), upper=shown(row["upper"])
-        )
-    return Notice(
-        "reading.forecast",
-        when=", ".join(filter(None, [row["series"], shown(row["forecast_for"], 12)])),
-        answer=", ".join(filter(None, [answer, row.get("verdict")])),
-    )
 
 
 def _printable(name: str) -> str:
