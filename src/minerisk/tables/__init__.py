@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from minerisk.tables.build import build_dataset, load_dataset
     from minerisk.tables.checks import duplicate_rows, extreme_cells
+    from minerisk.tables.columns import to_readings
     from minerisk.tables.dataset import Dataset, Source
     from minerisk.tables.indicators import Indicators, choose_indicators, row_ids
     from minerisk.tables.inputs import (
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
         encode,
         required_columns,
         select_columns,
-        to_readings,
     )
     from minerisk.tables.names import match_columns
     from minerisk.tables.reading.files import Cells, read_cells
@@ -55,9 +55,10 @@ __all__ = [
 _MODULES = {
     "build": ("build_dataset", "load_dataset"),
     "checks": ("duplicate_rows", "extreme_cells"),
+    "columns": ("to_readings",),
     "dataset": ("Dataset", "Source"),
     "indicators": ("Indicators", "choose_indicators", "row_ids"),
-    "inputs": ("Inputs", "encode", "required_columns", "select_columns", "to_readings"),
+    "inputs": ("Inputs", "encode", "required_columns", "select_columns"),
     "names": ("match_columns",),
     "reading.files": ("Cells", "read_cells"),
     "schema": ("Schema", "Task"),

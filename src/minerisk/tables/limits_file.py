@@ -12,7 +12,8 @@ import pandas as pd
 from minerisk.errors import InputError
 from minerisk.prose import quoted
 from minerisk.tables.cells.text import is_gap
-from minerisk.tables.inputs import required_columns, to_readings
+from minerisk.tables.columns import to_readings
+from minerisk.tables.inputs import required_columns
 from minerisk.tables.limits import Limit, strictest
 from minerisk.tables.names import find_column
 from minerisk.tables.schema import Schema
