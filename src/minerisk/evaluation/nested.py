@@ -1,9 +1,11 @@
 """Nested evaluation: every learned step runs inside each outer training set."""
 
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from minerisk.errors import InputError
 from minerisk.evaluation.cautions import coverage_cautions, fit_cautions, score_cautions
@@ -115,7 +117,7 @@ def _references(held: HeldOut) -> dict[str, dict[str, Estimate]]:
 def _alone(work: Callable[..., Any], *arguments: object) -> Any:
     """On one thread: the cores are for the splits, and threads can change a sum's last bit."""
     with (
-        threadpool_limits(1),
+        _thread_pools(len(sys.modules)).limit(limits=1),
         config_context(transform_output="default"),
         warnings.catch_warnings(),
     ):
@@ -123,6 +125,12 @@ def _alone(work: Callable[..., Any], *arguments: object) -> Any:
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "Only one sample available")
         return work(*arguments)
+
+
+@lru_cache(1)
+def _thread_pools(_n_modules: int) -> ThreadpoolController:
+    """Finding them takes 5 ms, so it is done again only after an import, which may add one."""
+    return ThreadpoolController()
 
 
 def _convergence(recipe: Recipe, results: list[SplitResult]) -> Convergence | None:
