@@ -19,8 +19,11 @@ class Doubler:
     inputs: tuple = ("瓦斯",)
     text_inputs: tuple = ()
 
+    def answers(self, frame, *, explain=False):
+        return {"prediction": self.pipeline.predict(frame[["瓦斯"]].to_numpy(float))}
+
     def predict_table(self, frame, *, explain=False):
-        return pd.DataFrame({"prediction": self.pipeline.predict(frame[["瓦斯"]].to_numpy(float))})
+        return pd.DataFrame(self.answers(frame))
 
     def example(self):
         return pd.DataFrame({"瓦斯": [1.0, np.nan]})

@@ -11,5 +11,5 @@ def test_each_row_gets_its_own_flagged_names_in_order(n_names, share):
     flags = np.random.default_rng(n_names).random((200, n_names)) < share
     names = np.array([f"瓦斯{n}" for n in range(n_names)], object)
     expected = ["; ".join(names[row]) for row in flags]
-    assert flagged_names(flags, list(names)).tolist() == expected
-    assert worded(len(flags), dict(zip(names, flags.T, strict=True))).tolist() == expected
+    assert flagged_names(flags, list(names)).array().tolist() == expected
+    assert worded(len(flags), dict(zip(names, flags.T, strict=True))).array().tolist() == expected

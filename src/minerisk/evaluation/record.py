@@ -16,6 +16,7 @@ from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.recipe import Recipe
 from minerisk.search.tuner import Search
 from minerisk.tables.dataset import Dataset
+from minerisk.tables.result_table import for_pandas
 from minerisk.tables.verdicts import VERDICTS
 
 
@@ -79,7 +80,8 @@ class Evaluation:
         data, held = self.data, self.held_out
         labels = np.array(held.levels, dtype=object)
         forecast = Forecast(held.predicted, held.probabilities, held.sets, held.bounds, held.chance)
-        columns = forecast_columns(forecast, held.levels)
+        answers = forecast_columns(forecast, held.levels)
+        columns = {name: for_pandas(cells) for name, cells in answers.items()}
         table = {
             "repeat": held.repeat,
             "row": held.row,

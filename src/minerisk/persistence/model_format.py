@@ -17,6 +17,7 @@ from minerisk.notices import Notice
 from minerisk.persistence import codec
 from minerisk.persistence.own_parts import Trust, UntrustedError
 from minerisk.tables.limits_file import LimitsSource
+from minerisk.tables.result_table import Column
 
 logger = logging.getLogger(__name__)
 
@@ -35,8 +36,11 @@ class Model(Protocol):
     def text_inputs(self) -> tuple[str, ...]:
         """Those of them that must be read as text."""
 
+    def answers(self, frame: pd.DataFrame, *, explain: bool = False) -> dict[str, Column]:
+        """A cell for each input row: `prediction`, then whatever else the model has to say."""
+
     def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
-        """One row for each input row: `prediction`, then whatever else the model has to say."""
+        """The answers as a DataFrame, with the input's index."""
 
     def with_limits(self, source: LimitsSource, columns: Iterable[str]) -> Self:
         """The same model with limits added or tightened."""

@@ -1,14 +1,14 @@
-"""A model's judgement of some rows, as the table that users read."""
+"""A model's judgement of some rows, as the columns that users read."""
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.api.extensions import ExtensionArray, take
+from pandas.api.extensions import ExtensionArray
 
 from minerisk.arrays import Floats
 from minerisk.notices import Notice
@@ -19,10 +19,11 @@ from minerisk.recipes.verdict import Judgement, RowFindings
 from minerisk.tables import Inputs, Schema, encode
 from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.text import arrow_column, distinct
-from minerisk.tables.flags import flagged_names, result_table, text_column
+from minerisk.tables.flags import flagged_names
 from minerisk.tables.inputs import named_columns
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import find_column
+from minerisk.tables.result_table import Column, TextColumn, emptied
 from minerisk.tables.series import Series, Timeline
 from minerisk.tables.verdicts import Reasons, verdict_columns, worded
 
@@ -43,48 +44,44 @@ class Judge(Protocol):
     def judge_inputs(self, inputs: Inputs) -> Judgement: ...
 
 
-def answer_table(
+def answer_columns(
     model: Judge,
     frame: pd.DataFrame,
     drivers: Callable[[Floats, Forecast], list[str]] | None = None,
-) -> pd.DataFrame:
-    """The model's columns for each row of `frame`, under its index. `drivers` adds theirs."""
+) -> dict[str, Column]:
+    """The model's columns for each row of `frame`. `drivers` adds theirs."""
     schema = model.schema
     inputs = encode(schema, frame)
     judged = model.judge_inputs(inputs)
     names, found, forecast = schema.columns, judged.findings, judged.forecast
-    gaps, limits, timeline = inputs.gaps | found.no_data, inputs.limits, inputs.timeline
-    outside = ~gaps & model.seen.outside(inputs.X[:, -len(names) :])
+    gaps = inputs.gaps | found.no_data
 
-    columns = forecast_columns(forecast, schema.levels)
+    guesses = forecast_columns(forecast, schema.levels)
     if forecast.chance is not None:
-        columns["p_over_limit"] = np.where(found.far.any(axis=1), np.nan, forecast.chance)
+        guesses["p_over_limit"] = np.where(found.far.any(axis=1), np.nan, forecast.chance)
     if drivers:
-        columns["drivers"] = pd.array(drivers(inputs.X, forecast), dtype="str")
-    # A long table's matrix need not share the memory with all the text that follows.
-    del inputs
-    columns["imputed"] = flagged_names(gaps, names)
-    if found.blank.any():
-        # A guess from no evidence would look like any other prediction.
-        rows = np.where(found.blank, -1, np.arange(len(frame)))
-        columns = {name: take(cells, rows, allow_fill=True) for name, cells in columns.items()}
+        guesses["drivers"] = TextColumn(drivers(inputs.X, forecast), np.arange(len(frame)))
+    guesses["imputed"] = flagged_names(gaps, names)
+    # A guess from no evidence would look like any other prediction.
+    columns = emptied(guesses, found.blank)
 
     series, time = schema.reading, schema.time
-    if timeline and series.ahead and time and time != "row":
+    if inputs.timeline and series.ahead and time and time != "row":
         given = named_columns([time], frame)[time]
-        columns = {"forecast_for": _forecast_times(timeline, series, given), **columns}
+        columns = {"forecast_for": _forecast_times(inputs.timeline, series, given), **columns}
+    outside = ~gaps & model.seen.outside(inputs.X[:, -len(names) :])
     columns["out_of_range"] = flagged_names(outside, names)
     columns["note"] = worded(len(frame), _notes(model, found))
     if model.gives_verdicts:
         cleared = Notice("verdict.clear", coverage=100 * model.conformal.level)
-        limits = _with_measured_target(limits, schema, frame)
+        limits = _with_measured_target(inputs.limits, schema, frame)
         alarms = {**limits.alarms(schema.orders), **judged.alarms}
         columns |= verdict_columns(len(frame), alarms, judged.doubts, cleared)
         columns["over_limit"] = limits.names_reached()
-    return result_table(columns, frame.index)
+    return columns
 
 
-def forecast_columns(forecast: Forecast, levels: tuple[str, ...]) -> dict[str, Any]:
+def forecast_columns(forecast: Forecast, levels: tuple[str, ...]) -> dict[str, Floats | TextColumn]:
     """As users read it, in new predictions and in held-out ones alike."""
     if forecast.bounds is not None:
         lower, upper = np.where(np.isinf(forecast.bounds), np.nan, forecast.bounds).T
@@ -92,7 +89,7 @@ def forecast_columns(forecast: Forecast, levels: tuple[str, ...]) -> dict[str, A
         return {"prediction": forecast.predicted, "lower": lower, "upper": upper, **chance}
     assert forecast.probabilities is not None and forecast.sets is not None
     return {
-        "prediction": text_column(levels, forecast.predicted),
+        "prediction": TextColumn(levels, forecast.predicted),
         **{f"p_{level}": own for level, own in zip(levels, forecast.probabilities.T, strict=True)},
         "prediction_set": flagged_names(forecast.sets, levels),
     }

@@ -10,7 +10,7 @@ import pandas as pd
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.notices import Notice
-from minerisk.recipes.answers import answer_table
+from minerisk.recipes.answers import answer_columns
 from minerisk.recipes.blend import Blend
 from minerisk.recipes.blocks import THREADS, in_blocks
 from minerisk.recipes.conformal import ClassSets, Intervals, normal_margin
@@ -24,6 +24,7 @@ from minerisk.tables import Inputs, Schema, required_columns
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.limits_file import LimitsSource, with_limits
+from minerisk.tables.result_table import Column, result_table, without_rows
 
 
 @dataclass(frozen=True)
@@ -128,9 +129,12 @@ class HazardModel:
         return self.judge(*cells, THREADS, inputs.ages, inputs.short_history)
 
     def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
+        return result_table(self.answers(frame, explain=explain), frame.index)
+
+    def answers(self, frame: pd.DataFrame, *, explain: bool = False) -> dict[str, Column]:
         if not len(frame):
-            return self.predict_table(self.example(), explain=explain).iloc[:0]
-        return answer_table(self, frame, self._drivers if explain else None)
+            return without_rows(self.answers(self.example(), explain=explain))
+        return answer_columns(self, frame, self._drivers if explain else None)
 
     def example(self) -> pd.DataFrame:
         seen, schema = self.seen, self.schema

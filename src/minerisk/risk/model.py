@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import take
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.inference.fills import Fill
@@ -16,11 +15,12 @@ from minerisk.risk.closeness import Topsis
 from minerisk.risk.guard import Measurements
 from minerisk.risk.scale import Scale
 from minerisk.tables.cells.readings import Readings
-from minerisk.tables.flags import flagged_names, result_table, text_column
+from minerisk.tables.flags import flagged_names
 from minerisk.tables.inputs import read_columns
 from minerisk.tables.limits import Limit, LimitCheck, strictest
 from minerisk.tables.limits_file import LimitsSource, read_limits
 from minerisk.tables.names import find_column
+from minerisk.tables.result_table import Column, TextColumn, emptied, result_table, without_rows
 from minerisk.tables.units import known_units
 from minerisk.tables.verdicts import verdict_columns
 
@@ -93,12 +93,14 @@ class SiteModel:
         return frame
 
     def predict_table(self, frame: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
-        """A row for each site. With `explain`, each indicator's part of the closeness follows."""
+        return result_table(self.answers(frame, explain=explain), frame.index)
+
+    def answers(self, frame: pd.DataFrame, *, explain: bool = False) -> dict[str, Column]:
+        """A cell for each site. With `explain`, each indicator's part of the closeness follows."""
         if not len(frame):
-            return self.predict_table(self.example(), explain=explain).iloc[:0]
+            return without_rows(self.answers(self.example(), explain=explain))
         units = known_units(self.units, self.limits)
-        columns = read_columns(frame, self.inputs, self.orders, units)
-        return self.score(columns, explain=explain).set_axis(frame.index)
+        return self._answers(read_columns(frame, self.inputs, self.orders, units), explain)
 
     def measure(self, columns: Mapping[str, Readings]) -> tuple[Measurements, LimitCheck]:
         cells = Measurements.of(
@@ -118,6 +120,10 @@ class SiteModel:
         return levels
 
     def score(self, columns: Mapping[str, Readings], *, explain: bool = False) -> pd.DataFrame:
+        n_rows = len(columns[self.indicators[0]].values)
+        return result_table(self._answers(columns, explain), pd.RangeIndex(n_rows))
+
+    def _answers(self, columns: Mapping[str, Readings], explain: bool) -> dict[str, Column]:
         scorer, names, scale = self.scorer, self.indicators, self.scorer.scale
         cells, limits = self.measure(columns)
         gaps, filled, levels = cells.gaps, self.fill(cells.values), self.levels(cells, limits)
@@ -125,8 +131,8 @@ class SiteModel:
         outside = (scorer.out_of_range(filled) & ~gaps) | cells.beyond | cells.too_good
         scores: dict[str, Any] = {
             "prediction": scorer.closeness(filled),
-            "band": text_column(scorer.grades, levels),
-            "drivers": main_parts(parts, names).array,
+            "band": TextColumn(scorer.grades, levels),
+            "drivers": main_parts(parts, names),
             # The score rises with every indicator, so these hold whatever the gaps hide.
             "if_gaps_safest": scorer.closeness(np.where(gaps, scale.safest, filled)),
             "if_gaps_worst": scorer.closeness(np.where(gaps, scale.worst, filled)),
@@ -135,15 +141,14 @@ class SiteModel:
         }
         if explain:
             scores |= {f"contribution_{name}": parts[:, at] for at, name in enumerate(names)}
-        if (unmeasured := (gaps & ~cells.off_scale).all(axis=1)).any():
-            rows = np.where(unmeasured, -1, np.arange(len(gaps)))
-            scores = {name: take(own, rows, allow_fill=True) for name, own in scores.items()}
+        unmeasured = np.all(gaps & ~cells.off_scale, axis=1)
+        scores = emptied(scores, unmeasured)
         notes = np.column_stack([unmeasured, cells.beyond.any(axis=1)])
         scores["note"] = flagged_names(notes, [Notice("risk.unscored"), Notice("risk.understated")])
         first = {name: scores.pop(name) for name in ("prediction", "band")}
         judged = self._verdicts(cells, limits, np.where(unmeasured, -1, levels))
         judged["over_limit"] = limits.names_reached()
-        return result_table(first | judged | scores, pd.RangeIndex(len(gaps)))
+        return first | judged | scores
 
     def _verdicts(self, cells: Measurements, limits: LimitCheck, levels: Ints) -> dict[str, Any]:
         def by_indicator(kind: str, flags: Bools) -> dict[str, Bools]:
@@ -175,7 +180,7 @@ class SiteModel:
         return verdict_columns(len(levels), alarms, doubts, if_clear)
 
 
-def main_parts(parts: Floats, names: Sequence[str]) -> pd.Series:
+def main_parts(parts: Floats, names: Sequence[str]) -> TextColumn:
     """For each row, the indicator with the largest part, then others with a sizeable part."""
     order = np.argsort(-parts, axis=1, kind="stable")[:, :_MOST_DRIVERS]
     largest = np.take_along_axis(parts, order, axis=1)
@@ -186,4 +191,4 @@ def main_parts(parts: Floats, names: Sequence[str]) -> pd.Series:
     keys = (codes + 1) @ (len(names) + 1) ** np.arange(codes.shape[1])
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
     texts = ["; ".join(names[code] for code in row if code >= 0) for row in codes[firsts]]
-    return pd.Series(text_column(texts, kinds))
+    return TextColumn(texts, kinds)

@@ -36,6 +36,7 @@ def find_remedies(model: SiteModel, columns: Mapping[str, Readings], rows: Ints)
         # A value that is too good to be true needs checking, not changing.
         believed = ~cells.too_good[helped, index]
         helped, targets, lowered = helped[believed], targets[believed], lowered[believed]
+        _, limits_then = model.measure(_changed(sites, helped, name, targets))
         remedies = {
             "indicator": name,
             "value": in_words(
@@ -43,9 +44,7 @@ def find_remedies(model: SiteModel, columns: Mapping[str, Readings], rows: Ints)
             ),
             "change_to": in_words(model, name, targets),
             "band_then": np.array(model.scorer.grades)[lowered],
-            "over_limit_then": model.measure(_changed(sites, helped, name, targets))[
-                1
-            ].names_reached(),
+            "over_limit_then": limits_then.names_reached().array(),
             "share_of_scale": abs(targets - start[helped]) / span,
         }
         found.append(pd.DataFrame(remedies, index=rows[helped]).assign(turn=helped))

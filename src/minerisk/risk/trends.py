@@ -62,12 +62,13 @@ class Trends:
         trend = np.select([rose, unknown, change < -_STEADY], ["rose", "unknown", "fell"], "steady")
 
         parts = _parts(now, then, scorer.weights)
+        causes = pd.Series(main_parts(parts + further, scorer.indicators).array())
         movement = pd.DataFrame(
             {
                 "trend": trend,
                 "change": change,
                 "band_change": (keys["band"] - band_before).astype("Int64"),
-                "rose_through": main_parts(parts + further, scorer.indicators).where(rose, ""),
+                "rose_through": causes.where(rose, ""),
                 "previous_period": scores["period"].to_numpy()[previous],
                 "previous_band": np.array(scorer.grades)[band_before],
             }

@@ -1,17 +1,12 @@
-"""The columns of a result: flags on cells as text beside each row, and the table of them."""
+"""Flags on cells, as text beside each row of a result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-from pandas.api.extensions import ExtensionArray
-from pandas.api.internals import create_dataframe_from_blocks
 
 from minerisk.arrays import Bools, Ints
-
-_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+from minerisk.tables.result_table import TextColumn
 
 
 def row_patterns(flags: Bools) -> tuple[Bools, Ints]:
@@ -24,7 +19,7 @@ def row_patterns(flags: Bools) -> tuple[Bools, Ints]:
     return flags[first], which
 
 
-def flagged_names(flags: Bools, names: Sequence[str]) -> ExtensionArray:
+def flagged_names(flags: Bools, names: Sequence[str]) -> TextColumn:
     """For each row of rows × names, the flagged names. Each pattern is spelt out only once."""
     flagged = np.flatnonzero(flags.any(axis=1))
     texts, codes = [""], np.zeros(len(flags), np.intp)
@@ -32,25 +27,4 @@ def flagged_names(flags: Bools, names: Sequence[str]) -> ExtensionArray:
         patterns, which = row_patterns(flags[flagged])
         texts += ["; ".join(compress(names, pattern)) for pattern in patterns.tolist()]
         codes[flagged] = which + 1
-    return text_column(texts, codes)
-
-
-def text_column(texts: Sequence[str], codes: Ints) -> ExtensionArray:
-    """For each code, its text, in pandas's type for text."""
-    return pd.arrays.ArrowStringArray(pa.array(texts, pa.large_string()).take(codes), dtype=_TEXT)
-
-
-def result_table(
-    columns: Mapping[str, np.ndarray | ExtensionArray], index: pd.Index
-) -> pd.DataFrame:
-    """A DataFrame of columns as long as `index`, which are neither copied nor converted.
-
-    For one row, the usual constructor's checks cost about as much as the prediction.
-    """
-    places = np.arange(len(columns))
-    blocks = [
-        (cells[None] if isinstance(cells, np.ndarray) else cells, places[place : place + 1])
-        for place, cells in enumerate(columns.values())
-    ]
-    names = pd.Index(text_column(list(columns), places))
-    return create_dataframe_from_blocks(blocks, index.view(), names)
+    return TextColumn(texts, codes)

@@ -6,13 +6,13 @@ from math import inf
 from typing import Self
 
 import numpy as np
-from pandas.api.extensions import ExtensionArray
 
 from minerisk.arrays import Bools, Ints
 from minerisk.notices import Notice
 from minerisk.tables.cells.no_data import no_data_cells
 from minerisk.tables.cells.readings import Readings
 from minerisk.tables.flags import flagged_names
+from minerisk.tables.result_table import TextColumn
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class LimitCheck:
     def reached(self) -> Bools:
         return self.above | self.below
 
-    def names_reached(self) -> ExtensionArray:
+    def names_reached(self) -> TextColumn:
         """The result column `over_limit`."""
         return flagged_names(self.reached, [limit.indicator for limit in self.limits])
 

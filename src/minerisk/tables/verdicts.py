@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 import numpy as np
-from pandas.api.extensions import ExtensionArray
 
 from minerisk.arrays import Bools, Ints
-from minerisk.tables.flags import flagged_names, text_column
+from minerisk.tables.flags import flagged_names
+from minerisk.tables.result_table import TextColumn
 
 VERDICTS = ("clear", "check", "alarm")
 CLEAR, CHECK, ALARM = range(3)
@@ -26,14 +26,14 @@ def verdicts(n_rows: int, alarms: Reasons, doubts: Reasons) -> Ints:
 
 def verdict_columns(
     n_rows: int, alarms: Reasons, doubts: Reasons, if_clear: str
-) -> dict[str, ExtensionArray]:
+) -> dict[str, TextColumn]:
     """The result columns `verdict` and `reason`. `if_clear` is the reason that a clear row gets."""
     codes = verdicts(n_rows, alarms, doubts)
     reasons = {**alarms, **doubts, if_clear: codes == CLEAR}
-    return {"verdict": text_column(VERDICTS, codes), "reason": worded(n_rows, reasons)}
+    return {"verdict": TextColumn(VERDICTS, codes), "reason": worded(n_rows, reasons)}
 
 
-def worded(n_rows: int, reasons: Reasons) -> ExtensionArray:
+def worded(n_rows: int, reasons: Reasons) -> TextColumn:
     """For each row, the reasons that apply to it."""
     given = [reason for reason, rows in reasons.items() if rows.any()]
     flags = np.array([reasons[reason] for reason in given], bool).reshape(len(given), n_rows)

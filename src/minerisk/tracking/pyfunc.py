@@ -20,8 +20,7 @@ from minerisk.persistence.labels import typed_labels
 from minerisk.persistence.model_format import Model, load_model, save_model
 from minerisk.prose import listed, quoted
 from minerisk.recipes.model import HazardModel
-from minerisk.tables.cells.text import arrow_column
-from minerisk.tables.flags import result_table
+from minerisk.tables.result_table import result_table
 from minerisk.trees import prepare_for_many_calls
 
 
@@ -43,7 +42,8 @@ def save_pyfunc(model: Model, folder: Path, run_id: str | None = None) -> None:
         env={"virtualenv": "python_env.yaml"},
         config={"prediction_only": False},
     )
-    request = {"dataframe_records": _json_safe(model.example()).to_dict("records")}
+    example = model.example().astype(object)
+    request = {"dataframe_records": example.where(example.notna(), None).to_dict("records")}
     files = {
         "MLmodel": description.to_yaml(),
         "requirements.txt": "\n".join(requirements),
@@ -87,11 +87,12 @@ class ServedModel:
                     "Give each value its column's name, as a DataFrame or `dataframe_records` "
                     f"does. The model reads {quoted(self._model.inputs)}."
                 )
-            table = self._model.predict_table(frame, explain=explain)
+            answers = self._model.answers(frame, explain=explain)
         except InputError as error:
             # The server hides the message of any other kind of error from its caller.
             raise MlflowException.invalid_parameter_value(str(error)) from error
-        return self._typed(table["prediction"]) if self._prediction_only else _json_safe(table)
+        table = result_table(answers, frame.index, for_json=not self._prediction_only)
+        return self._typed(table["prediction"]) if self._prediction_only else table
 
     def _typed(self, predictions: pd.Series) -> np.ndarray:
         if len(blank := np.flatnonzero(predictions.isna())):
@@ -138,21 +139,3 @@ def _as_frame(rows: Any) -> pd.DataFrame:
 
 def _bare(cell: Any) -> Any:
     return cell.item() if isinstance(cell, np.ndarray | np.str_) and cell.size == 1 else cell
-
-
-def _json_safe(table: pd.DataFrame) -> pd.DataFrame:
-    """Gaps as None, since the server would write NaN, which is not JSON."""
-    return result_table({name: _plain_cells(column) for name, column in table.items()}, table.index)
-
-
-def _plain_cells(column: pd.Series) -> np.ndarray:
-    if isinstance(column.dtype, pd.StringDtype):
-        # The server writes Python's strings several times faster. Equal ones are made only once.
-        coded = arrow_column(column).dictionary_encode(null_encoding="encode")
-        return np.array(coded.dictionary.to_pylist(), object)[coded.indices.to_numpy()]
-    cells = column.to_numpy(copy=True)
-    gaps = ~np.isfinite(cells) if cells.dtype.kind == "f" else pd.isna(cells)
-    if gaps.any():
-        cells = cells.astype(object)
-        cells[gaps] = None
-    return cells
