@@ -1,7 +1,7 @@
 """A model's judgement of some rows, as the columns that users read."""
 
+import datetime
 from collections.abc import Callable
-from datetime import datetime
 from typing import Protocol
 
 import numpy as np
@@ -27,7 +27,7 @@ from minerisk.tables.result_table import Column, TextColumn, emptied
 from minerisk.tables.series import Series, Timeline
 from minerisk.tables.verdicts import Reasons, verdict_columns, worded
 
-_UTC_OFFSET = r":\d\d(?:\.\d+)? ?(?P<offset>Z|[+-]\d\d:?\d\d)$"
+_UTC_OFFSET = r":\d\d(?:\.\d+)? ?(?P<offset>Z|[+-]\d\d(?::?\d\d)?)\s*$"
 
 
 class Judge(Protocol):
@@ -104,8 +104,8 @@ def _forecast_times(
         return times
     found = pc.extract_regex(arrow_column(given.astype(str)), _UTC_OFFSET)
     offsets, which = distinct(pc.struct_field(found, "offset"))
-    zones = [datetime.strptime(offset or "Z", "%z").utcoffset() for offset in offsets.to_pylist()]
-    shifts = np.array(zones, "timedelta64[s]")
+    clocks = [datetime.time.fromisoformat("00:00" + (zone or "Z")) for zone in offsets.to_pylist()]
+    shifts = np.array([clock.utcoffset() for clock in clocks], "timedelta64[s]")
     local = pa.array(times.round().astype("datetime64[s]") + shifts[which]).cast(offsets.type)
     text = pc.binary_join_element_wise(local, offsets.take(which), pa.scalar("", offsets.type))
     return pd.array(text, dtype="str")
