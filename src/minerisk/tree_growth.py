@@ -133,18 +133,18 @@ def _best_bin(
     `histogram` gets each bin's terms and number of rows, and `occupied` a bit for each bin in use.
     Both are left empty. The first output stands apart from any others, to stay in a register.
     """
-    count, one, words = np.uint64(len(total)), np.uint64(1), 0
+    count, one, words = np.uint64(len(total)), np.uint64(1), np.int64(0)
     for i in range(len(rows)):
         b = np.uint64(bins[rows[i]])
         occupied[b >> np.uint64(6)] |= one << (b & np.uint64(63))
-        words = max(words, np.int64(b >> np.uint64(6)) + 1)
+        words = np.maximum(words, np.int64(b >> np.uint64(6)) + 1)
         histogram[b, count] += 1
         histogram[b, 0] += terms[i, 0]
         histogram[b, 1] += terms[i, 1]
         for k in range(np.uint64(2), count):
             histogram[b, k] += terms[i, k]
 
-    best, last, n_left, weight, first = -1.0, 0, 0.0, 0.0, 0.0
+    best, last, n_left, weight, first = -1.0, np.int64(0), 0.0, 0.0, 0.0
     for k in range(np.uint64(2), count):
         part[k] = 0.0
     for word in range(words):
@@ -165,7 +165,7 @@ def _best_bin(
                 gain = _gain(weight, first, part, total)
                 if gain > best:
                     best, last = gain, np.int64(b)
-    return best, last
+    return best, int(last)
 
 
 @njit(**_INNER)

@@ -166,8 +166,9 @@ class _Batch:
         intercepts = np.zeros((len(settings), len(self._blocks) + 1))
         for index, setting in enumerate(settings):
             # A swarm keeps coming back to its best points and to the corners of its space.
-            key = (setting["C"], setting["gamma"], setting.get("epsilon", 0), screened[index])
-            self._latest[key] = self._latest.pop(key, None) or self._solve(*key)
+            C, gamma, epsilon = setting["C"], setting["gamma"], setting.get("epsilon", 0)
+            key = (C, gamma, epsilon, screened[index])
+            self._latest[key] = self._latest.pop(key) if key in self._latest else self._solve(*key)
             decisions[index], intercepts[index, :-1] = self._latest[key]
             if len(self._latest) > _REMEMBERED:
                 del self._latest[next(iter(self._latest))]
