@@ -2,6 +2,7 @@
 
 The peer of `evaluate` runs one split, which is scaled up to ten and a final fit. A forecast's peer
 is gradient boosting on every column's lags, with a model for each end of the interval.
+The single forest does far less than `auto`, and is there for scale.
 """
 
 from collections.abc import Iterator
@@ -10,8 +11,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.impute import SimpleImputer
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 
 import minerisk
@@ -40,14 +43,33 @@ def _classes(auto: minerisk.HazardClassifier, rows: int) -> Iterator[Timing]:
     for name, peer in ("StackingClassifier", ensemble()), ("one 200-tree forest", forest):
         ours, theirs = partial(auto.fit, X, y), partial(peer.fit, X, y)
         yield side_by_side(f"`fit`, {rows:,} rows", ours, name, theirs, repeats=repeats)
+    evaluate = partial(minerisk.evaluate, X=X, y=y, repeats=SPLITS, jobs=1)
+    results = {"rule": evaluate(minerisk.HazardClassifier("rule", imputer="mean"))}
     timing = side_by_side(
         f"`evaluate`, {SPLITS} splits, {rows:,} rows",
-        partial(minerisk.evaluate, auto, X, y, repeats=SPLITS, jobs=1),
+        lambda: results.update(auto=evaluate(auto)),
         "StackingClassifier",
         partial(one_split, X, y),
         repeats=1,
     )
     yield replace(timing, peer_seconds=timing.peer_seconds * (SPLITS + 1))
+    yield side_by_side(
+        f"`compare` two results, {rows:,} rows",
+        partial(minerisk.compare, results),
+        "scikit-learn and SciPy",
+        partial(_test_pair, *(result.predictions for result in results.values())),
+    )
+
+
+def _test_pair(first: pd.DataFrame, second: pd.DataFrame) -> None:
+    scores, losses = [], []
+    for held in first, second:
+        splits = (split for _, split in held.groupby("repeat"))
+        scores.append([balanced_accuracy_score(s["actual"], s["predicted"]) for s in splits])
+        losses.append((held["actual"] != held["predicted"]).groupby(held["row"]).mean())
+    stats.ttest_rel(*scores)
+    stats.ttest_rel(*losses)
+    stats.wilcoxon(*losses)
 
 
 def _forecasts(log: pd.DataFrame) -> Timing:

@@ -6,7 +6,7 @@ promotes without checking that the old rows are intact.
 
 from collections.abc import Iterator
 
-from benchmarks.harness import Timing, show
+from benchmarks.harness import Timing, measure, show
 from benchmarks.processes import minerisk, race, script, synthetic_survey, workspace
 from minerisk.api.jobs import prepare
 from minerisk.config.compose import load_config
@@ -35,6 +35,8 @@ def timings() -> Iterator[Timing]:
                 "SciPy and MLflow",
                 script("look_after", "promote", old, new, name),
             )
+        seconds, peak = measure(minerisk("export", retrain))
+        yield Timing("`export` a run's figures as PNG and PDF", seconds, None, None, peak)
 
 
 def _train(file: str, rows: int) -> str:
