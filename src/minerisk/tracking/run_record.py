@@ -117,7 +117,6 @@ def log_results(run: ActiveRun, evaluation: Evaluation) -> None:
         "split_time": data.time_column,
         "left_out": ", ".join(data.left_out),
     }
-    run.set_tags({name: value for name, value in chosen.items() if value})
     target = pd.Series(dtype="str" if data.schema.levels else float)
     columns = evaluation.final.model.example().assign(**{data.schema.target: target})
     run.log_dataset(data.name, data.source, columns)
@@ -125,11 +124,12 @@ def log_results(run: ActiveRun, evaluation: Evaluation) -> None:
         run.log_dataset(external.data.name, external.data.source, columns, use="test")
     scores = headline(evaluation)
     listing = ", ".join(f"{name} {value:.3g}" for name, value in scores.items())
-    # The UI shows tags at the top of a run's page, and as a column of the runs.
-    run.set_tags({"score": listing.partition(",")[0]})
     run.log_headline(scores, Notice("store.held_out", scores=listing))
     run.set_tags(
         {
+            **{name: value for name, value in chosen.items() if value},
+            # The UI shows tags at the top of a run's page, and as a column of the runs.
+            "score": listing.partition(",")[0],
             "splits_hash": evaluation.held_out.splits_hash,
             "target_hash": training_rows.TrainingRows.of(evaluation.data).target_hash,
         }
