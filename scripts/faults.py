@@ -12,8 +12,10 @@ import random
 import sys
 import tempfile
 import time
-from contextlib import chdir, suppress
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
+from io import StringIO
 from itertools import count
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -28,14 +30,9 @@ from minerisk.tracking import Store
 
 RECIPE = ["model=linear", "imputer=mean", "optimizer=none", "eval.repeats=2", "jobs=1"]
 JOBLIB = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
+PREDICT = ["predict", str(SAMPLES / "outburst.csv"), "-o", "today.csv"]
 
-# Forked with the imports done, a command spends its life on the store, and the kills land there.
-_PROCESSES = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
-_PROCESSES.set_forkserver_preload(
-    [f"minerisk.workflows.{name}" for name in ("sweep.run", "promote", "predict")]
-    + [f"mlflow.store.{name}.sqlalchemy_store" for name in ("tracking", "model_registry")]
-    + ["minerisk.tracking.pyfunc", "numba"]
-)
+_PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 
 class LossError(Exception):
@@ -54,13 +51,14 @@ def commands(seed: int, *, parallel: bool) -> dict[str, list[str]]:
     sweep = ["train", "-m", *RECIPE, f"seed={seed}", "features=all,grey", f"output=sweep{seed}"]
     return {
         "train": ["train", *RECIPE, f"seed={seed}"],
-        "sweep": sweep + JOBLIB * parallel,
+        "sweep": [*sweep, *JOBLIB] if parallel else sweep,
         "promote": ["promote", "--force", "--reason", f"round {seed}"],
     }
 
 
 def kill_and_rerun(folder: Path, kills: int, seed: int = 0, *, parallel: bool = True) -> None:
     calm, stormy, chance = folder / "calm", folder / "stormy", random.Random(seed)
+    warm_up(folder / "warm")
     landed = 0
     for number in count():
         if landed == kills:
@@ -89,6 +87,15 @@ def kill_and_rerun(folder: Path, kills: int, seed: int = 0, *, parallel: bool = 
     require(len([*filter(None, jobs)]) == 2 * number, "a finished job was run again")
 
 
+def warm_up(workspace: Path) -> None:
+    """Forked after this, a command spends its life on its work, where the kills should land."""
+    workspace.mkdir(exist_ok=True)
+    first = commands(0, parallel=False)
+    with chdir(workspace), redirect_stdout(StringIO()), redirect_stderr(StringIO()) as errors:
+        for words in (first["train"], first["promote"], PREDICT):
+            require(minerisk(words) == 0, errors.getvalue())
+
+
 def race(folder: Path, racers: int) -> None:
     """First runs that all find no store."""
     workspace = folder / "race"
@@ -108,6 +115,12 @@ def check_survivors(workspace: Path, before: State) -> None:
 
 def state(workspace: Path) -> State:
     """Also checks that every run has ended, and that each finished one is whole."""
+    # A process that forks must not have the database open: SQLite forbids sharing a connection.
+    with ProcessPoolExecutor(1, _PROCESSES) as apart:
+        return apart.submit(_state, workspace).result()
+
+
+def _state(workspace: Path) -> State:
     workspace.mkdir(exist_ok=True)
     with chdir(workspace):
         try:
@@ -131,7 +144,7 @@ def predictions(workspace: Path, number: int) -> dict[str, bytes]:
 
 
 def predict(workspace: Path) -> bytes:
-    run(workspace, ["predict", str(SAMPLES / "outburst.csv"), "-o", "today.csv"])
+    run(workspace, PREDICT)
     return (workspace / "today.csv").read_bytes()
 
 
@@ -140,7 +153,7 @@ def run(workspace: Path, words: list[str]) -> float:
     process, life = start(workspace, words), 0.0
     while process.is_alive():
         life = max(life, cpu_time(process))
-        process.join(0.1)
+        process.join(0.05)
     finish(workspace, process)
     return life
 
@@ -208,6 +221,7 @@ def _command(workspace: Path, words: list[str]) -> None:
     with Path(f"{os.getpid()}.log").open("wb") as log:
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     status = minerisk(words)
     if JOBLIB[0] in words:
         # A forked process skips the exit hook that would dismiss the workers.
@@ -224,7 +238,7 @@ def main() -> None:
     os.environ.pop("MLFLOW_TRACKING_URI", None)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         # Without a store of their own, the workspaces would share any that lies above them.
-        for name in ("race", "calm", "stormy"):
+        for name in ("race", "warm", "calm", "stormy"):
             Path(folder, name, "mlruns").mkdir(parents=True)
         race(Path(folder), args.racers)
         print(f"{args.racers} processes raced on a new store, and all succeeded.", flush=True)

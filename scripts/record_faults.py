@@ -46,8 +46,8 @@ def _predict(model: str, times: int | None) -> None:
 
 
 def _start(model: str, times: int | None) -> BaseProcess:
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["minerisk.workflows.predict", "minerisk.recipes.model"])
+    # Forked, it starts with the imports done.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     process = context.Process(target=_predict, args=(model, times))
     process.start()
     return process
