@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -15,16 +14,11 @@ from minerisk.cli.main import main
 from minerisk.tables import read_table
 from minerisk.tracking import Store
 from minerisk.tracking.versioning import is_versioned
+from tests.workflows.dvc_command import dvc
 
 
 def git(*words):
     subprocess.run(["git", *words], check=True, capture_output=True)
-
-
-def dvc(*words):
-    done = subprocess.run([sys.executable, "-m", "dvc", *words], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def commit():

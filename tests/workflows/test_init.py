@@ -1,10 +1,10 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 from minerisk.cli.main import main
 from minerisk.config.compose import SAMPLES
+from tests.workflows.dvc_command import dvc
 
 REPOSITORY = Path(__file__).parents[2]
 TRAIN = ["train", "data=my_mine", "model=linear", "optimizer=none", "eval.repeats=8", "jobs=1"]
@@ -13,10 +13,6 @@ TRAIN = ["train", "data=my_mine", "model=linear", "optimizer=none", "eval.repeat
 def git(*words):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     subprocess.run(["git", *identity, *words], check=True, capture_output=True)
-
-
-def dvc(*words):
-    subprocess.run([sys.executable, "-m", "dvc", *words], check=True, capture_output=True)
 
 
 def version_the_data():
