@@ -213,6 +213,7 @@ def test_the_time_forecast_for_keeps_its_offset_and_is_never_1970(fitted, calm):
     local = calm["time"].dt.tz_localize("Etc/GMT-8")
     assert last_time(local) == last_time(local.astype(str)) == "2025-08-04 13:00:00+08:00"
     assert last_time(45870 + np.arange(80) / 24) == "2025-08-04 13:00:00"
+    assert last_time(calm["time"].astype(str) + "+08 ") == "2025-08-04 13:00:00+08"
     with pytest.raises(InputError, match="trained on dates"):
         last_time(np.arange(80) * 3600)
 
