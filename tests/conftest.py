@@ -1,8 +1,11 @@
+import gc
 import logging
 import os
+import sqlite3
 
 import pytest
 from hypothesis import settings
+from sqlalchemy import Engine, event
 
 os.environ.update(
     MLFLOW_DISABLE_TELEMETRY="true",
@@ -15,6 +18,20 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+# Most objects are the libraries', and last to the end. Searching them for cycles takes long.
+gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@event.listens_for(Engine, "connect")
+def commits_wait_for_no_disk(connection, _):
+    """That wait guards only against a power cut. After a kill, the system still has the bytes."""
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("PRAGMA synchronous = OFF")
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 import logging
 import math
-import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -186,7 +185,7 @@ def test_a_path_is_not_read_as_a_url(folder, tmp_path):
 def test_processes_racing_on_a_new_file_and_one_name_lose_nothing(tmp_path):
     url = f"sqlite:///{tmp_path / 'optuna.db'}"
     searches = [search(seed=seed) for seed in range(3)]
-    with ProcessPoolExecutor(3, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(3) as pool:
         list(pool.map(partial(save_study, space=LINE, storage_url=url, name="run"), searches))
     saved = optuna.get_all_study_summaries(url)
     assert sorted(study.study_name for study in saved) == ["run", "run (2)", "run (3)"]

@@ -207,12 +207,14 @@ def test_a_users_module_reaches_joblibs_workers_and_its_edit_is_noticed(swept):
     Path("conf", "imputer").mkdir(parents=True)
     Path("conf", "imputer", "own.yaml").write_text("_target_: swept_parts.Imputer")
     source = "from sklearn.impute import SimpleImputer\nclass Imputer(SimpleImputer): pass\n"
-    words = [*SWEEP, "imputer=own", "features=all", "hydra/launcher=joblib", "jobs=2"]
-    for edit, runs in (("", 3), ("", 3), ("# edited", 4)):
+    words = [*SWEEP, "imputer=own", "features=all", "output=out"]
+    joblib = ["hydra/launcher=joblib", "jobs=2"]
+    # Whether a job runs again is decided before it reaches any launcher.
+    for edit, launcher, runs in (("", joblib, 3), ("", joblib, 3), ("", [], 3), ("# edit", [], 4)):
         Path("swept_parts.py").write_text(source + edit)
-        assert main([*words, "output=out"]) == 0
+        assert main([*words, *launcher]) == 0
         assert len(trained()) == runs
-    assert predictions("out")["run"] == predictions("first")["features=all"]
+        assert predictions("out")["run"] == predictions("first")["features=all"]
 
 
 def test_a_kill_of_train_sweep_and_promote_loses_nothing(workspace):
