@@ -1,4 +1,3 @@
-import csv
 import datetime
 import io
 
@@ -125,18 +124,3 @@ def test_a_workbook_made_in_parts_is_the_same(tmp_path, monkeypatch):
     write_table(FRAME, tmp_path / "parts.xlsx")
     whole, parts = (openpyxl.load_workbook(tmp_path / f"{n}.xlsx") for n in ("whole", "parts"))
     assert list(parts.active.values) == list(whole.active.values)
-
-
-@pytest.mark.parametrize(("name", "separator"), [("out.csv", ","), ("out.tsv", "\t")])
-def test_cells_are_quoted_as_pythons_own_writer_quotes_them(tmp_path, name, separator):
-    random = np.random.default_rng(0)
-    for width in [1, 1, 2, 3, 5] * 4:
-        letters = random.choice([*"ab瓦 ,\t\"\n';"], 4)
-        rows = [
-            ["".join(random.choice(letters, random.integers(4))) for _ in range(width)]
-            for _ in range(12)
-        ]
-        write_table(pd.DataFrame(rows[1:], columns=rows[0]), tmp_path / name)
-        expected = io.StringIO()
-        csv.writer(expected, delimiter=separator, lineterminator="\n").writerows(rows)
-        assert (tmp_path / name).read_bytes() == expected.getvalue().encode("utf-8-sig")

@@ -245,6 +245,17 @@ def as_numbers(column):
     return pd.to_numeric(column) if column.name.startswith("p_") else column
 
 
+def test_the_whole_file_settles_a_measured_targets_decimal_mark(workspace, predict, monkeypatch):
+    monkeypatch.setattr("minerisk.monitoring.packed.BLOCK_ROWS", 3)
+    mine = synthetic_mine()[["gas"]]
+    mine.assign(co=mine["gas"] + np.sin(mine.index)).to_csv("mine.csv", index=False)
+    Path("limits.csv").write_text("indicator,at_or_above\nco,24\n")
+    run = train("data.target=co", "data.limits=limits.csv")
+    Path("now.csv").write_text("gas;co\n5;4,5\n5;1.200,5\n5;sealed\n5;1.250\n")
+    reached = predict("now.csv", "--model", run.id)["over_limit"]
+    assert reached.tolist() == ["", "co", "", "co"]
+
+
 def test_a_series_model_reads_its_dates_across_blocks(workspace, predict, monkeypatch):
     monkeypatch.setattr("minerisk.monitoring.packed.BLOCK_ROWS", 7)
     mine = synthetic_mine()[["gas"]].assign(day=pd.date_range("2024-01-01", periods=80))

@@ -144,10 +144,15 @@ class Predictions:
         frame = pd.DataFrame({"row": self.table.row_numbers[rows], "row_id": ids})
         return frame.astype({"row_id": "str"})
 
+    def _rows_bear_on_each_other(self) -> bool:
+        """They do in a log, and where they settle the decimal mark of a target typed amid words."""
+        if self._schema is None:
+            return False
+        target = self._schema.target_limit and find_column(self._schema.target, [*self.table.raw])
+        return self._schema.time is not None or bool(target and target not in self.table.readings)
+
     def _predicted(self, explain: bool) -> Iterator[pd.DataFrame]:
-        # In a log, a row's answer depends on earlier rows, wherever they stand in the file.
-        is_log = getattr(self._schema, "time", None) is not None
-        for rows in [slice(None)] if is_log else self._blocks:
+        for rows in [slice(None)] if self._rows_bear_on_each_other() else self._blocks:
             answers = self.model.predict_table(self.table.with_ranges.iloc[rows], explain=explain)
             self._answer_names = list(answers)
             self.n_unanswered += int(answers["prediction"].isna().sum())

@@ -66,7 +66,7 @@ class TableFile:
             return
         with self._destination.writing() as draft, (draft / self.path.name).open("wb") as file:
             file.write(codecs.BOM_UTF8)
-            file.writelines(csv_parts(batches, _SEPARATORS[_suffix(self.path)]))
+            file.writelines(map(str.encode, csv_parts(batches, _SEPARATORS[_suffix(self.path)])))
 
 
 def write_table(
@@ -103,7 +103,7 @@ def write_table(
     if suffix == ".xlsx":
         _write_sheet(frame, path, numeric, sheets)
         return
-    parts: Iterable[bytes] = csv_parts([frame], _SEPARATORS[suffix])
+    parts: Iterable[bytes] = map(str.encode, csv_parts([frame], _SEPARATORS[suffix]))
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
     mark = codecs.BOM_UTF8
     if for_programs and all(map(bytes.isascii, parts := list(parts))):
@@ -132,7 +132,7 @@ def write_csv(frame: pd.DataFrame | Iterable[pd.DataFrame], stream: TextIO) -> N
     '=1+1,
     """
     batches = [frame] if isinstance(frame, pd.DataFrame) else frame
-    stream.writelines(part.decode() for part in csv_parts(batches, formula=ACTIVE_FORMULA))
+    stream.writelines(csv_parts(batches, formula=ACTIVE_FORMULA))
 
 
 @contextmanager
