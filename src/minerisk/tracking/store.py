@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minerisk.errors import InputError
-from minerisk.tracking import catalogue, internals, liveness, queries, ui_address
+from minerisk.tracking import catalogue, experiments, internals, liveness, queries, ui_address
 from minerisk.tracking import database as embedded
 from minerisk.tracking.connection import StoreError, connect, keep_quiet, redact, reporting_faults
 from minerisk.tracking.lock import server_lock
@@ -258,24 +258,8 @@ class Store:
         return self._address.startswith("http")
 
     def experiment_id(self, name: str) -> str:
-        """It is created if need be. An experiment that cannot take runs gives way to a new one."""
-        from mlflow.exceptions import MlflowException
-
-        name = storable(name)
-        is_database_server = not (self.database or self._is_http)
-        # Asked for at once, so that a place where MLflow cannot write is always refused.
-        root = embedded.artifact_root(self.database.parent) if self.database else None
-        experiment = self.client.get_experiment_by_name(name)
-        if experiment is None:
-            if is_database_server:
-                root = embedded.short_artifact_root(self.workspace / "mlruns")
-            try:
-                return self.client.create_experiment(name, root)
-            except MlflowException:
-                # Another process may have created it meanwhile.
-                if (experiment := self.client.get_experiment_by_name(name)) is None:
-                    raise
-        too_long = len(experiment.artifact_location) > internals.LONGEST_ARTIFACT_ROOT
-        if experiment.lifecycle_stage == "deleted" or (is_database_server and too_long):
-            return self.experiment_id(f"{name} (new)")
-        return experiment.experiment_id
+        """The id of the experiment that takes runs of this name. It is created if need be."""
+        if self.database:
+            return experiments.experiment_id(self.client, name, self.database.parent, False)
+        folder = None if self._is_http else self.workspace / "mlruns"
+        return experiments.experiment_id(self.client, name, folder, not self._is_http)
