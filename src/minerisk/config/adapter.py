@@ -4,9 +4,9 @@ The public `compose` and `hydra.main` need Hydra's global instance, which a user
 hold, and `hydra.main` also reads `sys.argv` and ends the process on any error.
 """
 
-import pickle
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Hashable, Sequence
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,7 +37,7 @@ from minerisk.errors import InputError
 from minerisk.workspace import find_workspace
 
 _Made = TypeVar("_Made")
-_KEPT: dict[Hashable, bytes] = {}
+_KEPT: dict[Hashable, Any] = {}
 
 
 class _UsersFiles(FileConfigSource):
@@ -99,12 +99,12 @@ class _Loader(ConfigLoaderImpl):
 
 
 def _reused(key: Hashable, make: Callable[[], _Made]) -> _Made:
-    """A new copy of what `make` first gave for this key. `deepcopy` is several times slower."""
+    """A new copy of what `make` first gave for this key."""
     if key is None:
         return make()
     if key not in _KEPT:
-        _KEPT[key] = pickle.dumps(make())
-    return pickle.loads(_KEPT[key])
+        _KEPT[key] = make()
+    return deepcopy(_KEPT[key])
 
 
 def config_loader(primary: Path = BUILT_IN, extra: Path | None = None) -> ConfigLoader:
