@@ -1,4 +1,5 @@
 import ast
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -15,14 +16,17 @@ def module_of(path):
     return ".".join(path.with_suffix("").parts)
 
 
+@cache
 def imports():
+    found = []
     for path in PACKAGE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for alias in node.names:
                     module = getattr(node, "module", None)
                     name = f"{module}.{alias.name}" if module else alias.name
-                    yield path.relative_to(PACKAGE), name.split(".")
+                    found.append((path.relative_to(PACKAGE), name.split(".")))
+    return found
 
 
 def test_imports_point_down():
