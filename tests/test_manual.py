@@ -1,16 +1,15 @@
 """The manual's commands and examples, run as they are printed."""
 
-import os
 import re
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
+from tests.workflows.dvc_command import dvc
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,13 +23,14 @@ def test_the_walk_through_works(workspace, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for line in "".join(blocks("docs/walkthrough.md", "sh")).splitlines():
         program, *words = shlex.split(line)
         if program == "cd":
             monkeypatch.chdir(*words)
         elif program == "minerisk":
             assert main(words) == (4 if words[0] == "monitor" else 0), line
+        elif program == "dvc":
+            dvc(*words)
         else:
             subprocess.run([program, *words], check=True)
 
