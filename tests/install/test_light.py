@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import requests
 
+from minerisk.config.compose import SAMPLES
 from minerisk.tracking.server import mlflow_server
 
 pytestmark = pytest.mark.install
@@ -77,6 +78,13 @@ def test_training_says_what_to_install(light, workspace):
     message = run(light / "minerisk", "train", status=2).stderr
     assert "`pip install .` in a clone" in message
     assert "Traceback" not in message
+
+
+def test_a_model_tied_to_a_users_own_estimator_names_its_library(light, workspace):
+    tied, rows = ROOT / "tests" / "stored" / "own_estimator", SAMPLES / "outburst.csv"
+    message = run(light / "minerisk", "predict", rows, "--model", tied, status=2).stderr
+    assert "scikit-learn" in message
+    assert "minerisk==" not in message
 
 
 def test_the_serve_extra_serves_a_model_folder(workspace, monkeypatch):

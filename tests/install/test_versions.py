@@ -75,6 +75,13 @@ def test_a_sweep_runs_in_workers_and_its_figures_are_exported(workspace, monkeyp
     assert len(json.loads(capsys.readouterr().out)["leaderboard"]) == 2
 
 
+def test_sites_are_scored_against_standards(workspace):
+    Path("sites.csv").write_text("site,co,air\na,5,0.1\nb,90,0.5\nc,40,0.3\n", "utf-8")
+    Path("standards.csv").write_text("indicator,safest,worst\nco,0,100\nair,0,0.6\n", "utf-8")
+    minerisk("score data=table data.path=sites.csv risk.standards=standards.csv output=scored")
+    assert pd.read_csv("scored/ranking.csv")["site"].tolist() == ["b", "c", "a"]
+
+
 def test_dvc_runs_the_pipeline_and_gives_back_the_data(mine):
     shell("dvc remote add --default backup ../backup && dvc push")
     shell("dvc get . data/outburst_log.xlsx -o as_it_was.xlsx")

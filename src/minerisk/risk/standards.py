@@ -86,7 +86,7 @@ def read_standards(path: str, sites: Table, orders: Mapping[str, Sequence[str]])
     table = read_table(path, heading="indicator", text=HEADERS, used=())
     headers = _headers(table)
     cells = table.cells[list(headers.values())].set_axis(list(headers), axis="columns")
-    records = cells.fillna("").reindex(columns=HEADERS, fill_value="").to_dict("records")
+    records = cells.reindex(columns=HEADERS).astype("str").fillna("").to_dict("records")
     rows: dict[str, Standard] = {}
     spellings: dict[str, str] = {}
     for number, record in zip(table.row_numbers, records, strict=True):
