@@ -21,5 +21,5 @@ def test_a_long_table_keeps_few_neighbours_but_all_values_of_a_scarce_column():
     x = np.arange(20_000.0)
     table = np.column_stack([x, np.where(x % 1000 == 7, x, np.nan)])
     imputer = NeighbourImputer(neighbours=1).fit(table)
-    assert len(imputer.knn_._fit_X) <= 2020
+    assert len(imputer.fill_.donors) <= 2020
     np.testing.assert_allclose(imputer.transform(table[10::1000])[:, 1], x[7::1000], atol=0.1)
