@@ -5,25 +5,19 @@ hold, and `hydra.main` also reads `sys.argv` and ends the process on any error.
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Hashable, Sequence
-from copy import deepcopy
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
 import yaml
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra._internal.hydra import Hydra
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra._internal.utils import create_config_search_path, get_args_parser
 from hydra.core.config_loader import ConfigLoader
-from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
-from hydra.core.default_element import ResultDefault
-from hydra.core.object_type import ObjectType
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.types import Override
 from hydra.core.utils import JobReturn, JobStatus
 from hydra.plugins.completion_plugin import DefaultCompletionPlugin
@@ -35,9 +29,6 @@ from minerisk.config.locations import BUILT_IN, workspace_configs
 from minerisk.config.overrides import quote_yaml
 from minerisk.errors import InputError
 from minerisk.workspace import find_workspace
-
-_Made = TypeVar("_Made")
-_KEPT: dict[Hashable, Any] = {}
 
 
 class _UsersFiles(FileConfigSource):
@@ -63,50 +54,6 @@ class _UsersFiles(FileConfigSource):
         return ConfigResult(self.provider, self.full_path(), config, header)
 
 
-class _Repository(ConfigRepository):
-    """Parses a config again only when it has changed."""
-
-    def load_config(self, config_path: str) -> ConfigResult | None:
-        return _reused(self.identity(config_path), partial(super().load_config, config_path))
-
-    def identity(self, config_path: str) -> Hashable:
-        """All that decides what this config holds. None if that cannot be told."""
-        source = self._find_object_source(config_path, ObjectType.CONFIG)
-        if source and source.scheme() in ("file", _UsersFiles.scheme()):
-            file = Path(source.path, source._normalize_file_name(config_path))
-            return source.provider, source.full_path(), config_path, file.read_bytes()
-        if source and config_path.startswith("hydra/"):
-            return source.provider, source.full_path(), config_path
-        return None
-
-
-class _Loader(ConfigLoaderImpl):
-    """Merges each list of configs once. Most of a sweep's compositions differ only in values."""
-
-    def __init__(self, search_path: ConfigSearchPath) -> None:
-        super().__init__(search_path)
-        self.repository = _Repository(search_path)
-
-    def _compose_config_from_defaults_list(
-        self, defaults: list[ResultDefault], repo: Any
-    ) -> DictConfig:
-        identities = tuple(repo.delegate.identity(each.config_path) for each in defaults)
-        key = (identities, *(each.package for each in defaults)) if all(identities) else None
-        merged = _reused(key, partial(super()._compose_config_from_defaults_list, defaults, repo))
-        # Merging may have resolved `${now:}`, whose time the config would keep.
-        OmegaConf.clear_cache(merged)
-        return merged
-
-
-def _reused(key: Hashable, make: Callable[[], _Made]) -> _Made:
-    """A new copy of what `make` first gave for this key."""
-    if key is None:
-        return make()
-    if key not in _KEPT:
-        _KEPT[key] = make()
-    return deepcopy(_KEPT[key])
-
-
 def config_loader(primary: Path = BUILT_IN, extra: Path | None = None) -> ConfigLoader:
     """Hydra's loader for the folder `primary`, then `extra`, then the workspace's `conf/`."""
     own, folders = find_workspace() / "conf", {"command-line": extra}
@@ -120,7 +67,7 @@ def config_loader(primary: Path = BUILT_IN, extra: Path | None = None) -> Config
     for provider, folder in folders.items():
         if folder:
             search_path.prepend(provider, f"minerisk://{folder}", SearchPathQuery("schema"))
-    return _Loader(search_path)
+    return ConfigLoaderImpl(search_path)
 
 
 def argument_parser() -> ArgumentParser:
