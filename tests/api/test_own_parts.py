@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
+from sklearn.ensemble import StackingClassifier
 from sklearn.svm import SVC
 
 import minerisk
@@ -157,3 +158,11 @@ def test_a_part_of_the_wrong_kind_is_named(own):
     Path("conf/imputer/pca.yaml").write_text("_target_: sklearn.cluster.DBSCAN")
     with pytest.raises(InputError, match="imputer: DBSCAN has no transform method"):
         minerisk.HazardClassifier(imputer="pca").fit(ROWS, "hazard")
+
+
+def test_a_stack_that_leaves_its_final_estimator_to_the_default_is_a_model():
+    frame, stack = synthetic.classes(60), StackingClassifier([("svc", SVC())], cv=2)
+    fitted = minerisk.HazardClassifier(stack, imputer="mean").fit(frame, "y")
+    assert (fitted.predict(frame) == frame["y"]).mean() > 0.7
+    with pytest.raises(InputError, match="StackingClassifier"):
+        minerisk.HazardRegressor(stack).fit(synthetic.values(60), "y")

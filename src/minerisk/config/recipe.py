@@ -8,6 +8,7 @@ import numpy as np
 from hydra.errors import InstantiationException
 from hydra.utils import get_object, instantiate
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
 
 from minerisk.config.compose import option
 from minerisk.config.locations import MOVED_TARGETS
@@ -126,6 +127,8 @@ def _estimator(node: Mapping[str, Any], key: str, role: str) -> BaseEstimator:
     name = type(estimator).__name__
     if not hasattr(estimator, "get_params"):
         raise InputError(f"{key}: {name} must subclass sklearn.base.BaseEstimator.")
+    if isinstance(estimator, BaseEstimator) and _gains_methods_when_fitted(estimator, role):
+        return clone(estimator)
     for method in _METHODS[role]:
         if not hasattr(estimator, method):
             raise InputError(f"{key}: {name} has no {method} method, which {key} needs.")
@@ -136,6 +139,12 @@ def _estimator(node: Mapping[str, Any], key: str, role: str) -> BaseEstimator:
             "or decision_function."
         )
     return clone(estimator)
+
+
+def _gains_methods_when_fitted(estimator: BaseEstimator, role: str) -> bool:
+    """As a stack does, if its final estimator is left to the default."""
+    is_hidden = hasattr(type(estimator), "predict") and not hasattr(estimator, "predict")
+    return is_hidden and get_tags(estimator).estimator_type == role
 
 
 def _metric(metric: str | None, data: Dataset) -> str:

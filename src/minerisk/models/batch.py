@@ -40,6 +40,9 @@ def fit_estimator(estimator: Any, X: Floats, y: NDArray) -> Ints | None:
     Some libraries refuse class codes that skip a number. One that weighs classes by their codes
     keeps them.
     """
+    # An SVC can be set to score each pair of classes, and three pairs would pass for three classes.
+    shapes = (name for name in estimator.get_params() if name.endswith("decision_function_shape"))
+    estimator.set_params(**dict.fromkeys(shapes, "ovr"))
     classes = None
     names_classes = isinstance(getattr(estimator, "class_weight", None), Mapping)
     if is_classifier(estimator) and not names_classes:

@@ -61,8 +61,7 @@ def _covers(estimator: Any, folds: Sequence[Fold]) -> bool:
     if type(estimator) not in (SVC, SVR) or estimator.kernel != "rbf" or not estimator.tol > 0:
         return False
     if type(estimator) is SVC and (
-        estimator.decision_function_shape != "ovr"
-        or estimator.class_weight not in (None, "balanced")
+        estimator.class_weight not in (None, "balanced")
         or any(len(np.unique(fold.y_train)) < 2 for fold in folds)
     ):
         return False
