@@ -42,6 +42,7 @@ def test_every_spelling_finds_the_same_model(store, champion):
         ("models:/gas/2", "Versions: 1. Aliases: champion"),
         ("models:/gas@best", "no version or alias 'best'"),
         ("0" * 12, "no run"),
+        ("2", "version is written NAME/3"),
     ],
 )
 def test_a_wrong_reference_gets_the_choices(store, champion, reference, cause):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from minerisk.errors import InputError
 from minerisk.persistence.model_format import Model, holds_model, load_model
 
 logger = logging.getLogger(__name__)
@@ -35,6 +36,8 @@ def open_named(
     reference: str | PathLike[str] | None = None, trusted: Iterable[str | type] = ()
 ) -> NamedModel:
     if reference and holds_model(folder := Path(reference).expanduser()):
+        if reference == folder.name:
+            _require_no_namesake(folder.name)
         return _from_folder(folder, str(folder.absolute()), trusted)
     from minerisk.tracking import Store
 
@@ -48,8 +51,33 @@ def open_named(
         return _from_folder(folder, name, trusted)
 
 
+def _require_no_namesake(name: str) -> None:
+    """An old copy of a model, kept under its name, must not pass for today's champion."""
+    from minerisk.tracking import Store
+
+    try:
+        is_registered = Store.open(create=False).is_registered(name)
+    except (InputError, OSError, ImportError):
+        return  # A folder needs no store, nor the libraries that reach one.
+    if is_registered:
+        raise InputError(
+            f"{name} is both a folder and a registered model. Write models:/{name} for the "
+            f"champion, or ./{name} for the folder."
+        )
+
+
 def _from_folder(folder: Path, name: str, trusted: Iterable[str | type]) -> NamedModel:
-    model, described = load_model(folder, trusted), folder / "MLmodel"
-    run_id = yaml.safe_load(described.read_bytes()).get("run_id") if described.exists() else None
+    model = load_model(folder, trusted)
     digest = hashlib.sha256((folder / "minerisk.json").read_bytes()).hexdigest()
-    return NamedModel(model, name, run_id and str(run_id), digest)
+    return NamedModel(model, name, _run_id(folder), digest)
+
+
+def _run_id(folder: Path) -> str | None:
+    """MLflow's description names the run. A model that was saved from Python has none."""
+    if not (described := folder / "MLmodel").exists():
+        return None
+    try:
+        run_id = yaml.safe_load(described.read_bytes()).get("run_id")
+    except (AttributeError, yaml.YAMLError):
+        raise InputError(f"{described} is damaged. Copy the model's folder again.") from None
+    return run_id and str(run_id)

@@ -115,7 +115,8 @@ def load_model(folder: Path, trusted: Iterable[str | type] = ()) -> Model:
 
 
 def holds_model(folder: Path) -> bool:
-    return (folder / _MANIFEST).is_file()
+    """Also if only a part of it was copied."""
+    return any((folder / name).is_file() for name in (_MANIFEST, _STATE, _ARRAYS))
 
 
 def _decoder(version: int, arrays: bytes, trust: Trust) -> codec.Decoder:

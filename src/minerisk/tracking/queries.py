@@ -60,8 +60,12 @@ def runs_from(client: "MlflowClient", prefix: str) -> list["Run"]:
 def only_run(search: Callable[[str], list[Found]], text: str) -> Found:
     """The one run that `search` finds for an id, or the start of one, as a user typed it."""
     prefix = text.strip().lower()
-    if not re.fullmatch(r"[0-9a-f]{1,32}", prefix):
-        raise InputError(f"{text!r} is not a run id, which has up to 32 digits and letters a-f.")
+    if not re.fullmatch(r"[0-9a-f]{4,32}", prefix):
+        # Anything shorter is more likely a version's number, and could match some run by chance.
+        raise InputError(
+            f"{text!r} is not a run id: give 4 to 32 of its digits and letters a-f. "
+            "A model's version is written NAME/3."
+        )
     if not (runs := search(prefix)):
         raise InputError(f"the store has no run {text}. `minerisk ui` lists the runs.")
     if len(runs) > 1:

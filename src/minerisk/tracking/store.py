@@ -227,6 +227,9 @@ class Store:
         """The URI of the one champion. InputError, with the choices, if there is not just one."""
         return catalogue.champion_uri(self._lookups)
 
+    def is_registered(self, name: str) -> bool:
+        return name in self._lookups.aliases()
+
     def pinned(self, reference: str) -> str:
         """A reference that will mean the same model after an alias has moved."""
         registered = catalogue.registered_version(self._lookups, reference)
