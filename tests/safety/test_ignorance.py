@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import config_context
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 from minerisk import HazardClassifier, HazardRegressor
+from minerisk.errors import InputError
 
 QUICK = {"model": "linear", "optimizer": "none"}
 
@@ -92,9 +95,39 @@ def test_a_measured_target_past_its_limit_alarms():
     model = HazardRegressor(**QUICK, limits=limit("y", at_or_above=8)).fit(
         X, X["gas"] / 2 + X["x0"] / 9
     )
-    table = model.predict_table(X.head(3).assign(gas=5, y=[12, 3, "pending"]))
+    table = model.predict_table(X.head(3).assign(gas=5, y=[12, 3, "未测"]))
     assert table["verdict"].tolist() == ["alarm", "clear", "clear"]
     assert table["over_limit"].tolist() == ["y", "", ""]
+
+    for unread in "超限", "12.5(复测)", "12,5", "40m³/min":
+        table = model.predict_table(X.head(3).assign(gas=5, y=[5.5, 4.5, unread]))
+        assert table["verdict"].tolist() == ["clear", "clear", "check"]
+        assert table["reason"][2] == "y has a limit, and its cell is neither empty nor a number"
+    with pytest.raises(InputError, match=r"'y'.*row 2 says m³/s"):
+        model.predict_table(X.head(2).assign(gas=5, y=[None, "0.2m³/s"]))
+
+
+def test_a_lower_limit_is_not_cleared_by_a_comma_that_may_be_decimal():
+    X = faces()
+    model = HazardRegressor(**QUICK, limits=limit("y", at_or_below=3)).fit(
+        X, X["gas"] / 2 + X["x0"] / 9
+    )
+    table = model.predict_table(X.head(2).assign(gas=18, y=["9", "1,250"]))
+    assert table["verdict"].tolist() == ["clear", "check"]
+
+
+@pytest.mark.parametrize("wrap", [lambda svc: svc, make_pipeline])
+def test_an_svc_that_scores_pairs_of_classes_answers_as_the_usual_one(wrap):
+    X = faces()
+    y = np.digitize(X["gas"], [9, 15])
+    usual, paired = (
+        HazardClassifier(wrap(SVC(decision_function_shape=shape)), levels=[0, 1, 2])
+        .fit(X, y)
+        .predict_table(X)
+        for shape in ("ovr", "ovo")
+    )
+    pd.testing.assert_frame_equal(paired, usual)
+    assert set(paired["verdict"][y == 2]) == {"alarm"}
 
 
 def test_single_precision_at_the_limit_alarms():

@@ -6,8 +6,10 @@ import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow.exceptions import MlflowException
 
 from minerisk import HazardRegressor
+from minerisk.errors import InputError
 from minerisk.tracking.pyfunc import save_pyfunc
 
 
@@ -46,3 +48,16 @@ def test_the_answers_can_be_edited_without_touching_the_rows(pair):
         answers.index.name = "place"
         assert answers.loc["a", "verdict"] == "seen" and answers["upper"].tolist() == upper
     pd.testing.assert_frame_equal(rows, before)
+
+
+def test_dates_as_text_show_that_a_log_in_row_order_is_newest_first(tmp_path):
+    gas = 8 + np.sin(np.arange(80) / 3)
+    log = pd.DataFrame({"gas": gas, "y": 2 * gas + np.random.default_rng(0).normal(0, 0.1, 80)})
+    fitted = HazardRegressor("linear", imputer="mean", optimizer="none", window=2)
+    fitted.fit(log, "y", time="row")
+    save_pyfunc(fitted.model_, tmp_path)
+    log["记录时间"] = pd.date_range("2026-01-01", periods=80).strftime("%Y/%m/%d")
+    for predict in fitted.predict_table, mlflow.pyfunc.load_model(str(tmp_path)).predict:
+        assert len(predict(log)) == 80
+        with pytest.raises((InputError, MlflowException), match="newest rows come first"):
+            predict(log[::-1])

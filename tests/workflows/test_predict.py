@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 
 from minerisk.cli.main import main
+from minerisk.errors import InputError
 from minerisk.monitoring.record import Record
 from minerisk.tracking import Store
 from minerisk.workflows.predict import open_model, predict_file
@@ -129,6 +130,30 @@ def test_a_copied_model_folder_needs_no_store(trained, rows, predict, monkeypatc
     monkeypatch.chdir(rows.parent)
     assert predict(rows, "--model", "copy").equals(expected)
     assert not (rows.parent / "mlruns").exists()
+
+
+def test_a_folder_named_like_a_registered_model_does_not_pass_for_its_champion(
+    trained, rows, predict, refusal, monkeypatch
+):
+    expected, run = predict(rows), trained.latest_run("train")
+    shutil.copytree(f"mlruns/runs/{run.id}/artifacts/model", "copies/突出")
+    monkeypatch.chdir("copies")
+    assert "models:/突出 for the champion, or ./突出" in refusal(rows, "--model", "突出")
+    for model in ("models:/突出", "./突出"):
+        assert predict(rows, "--model", model).equals(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("MLmodel", b""), ("MLmodel", bytes(64)), ("minerisk.json", None)]
+)
+def test_a_half_copied_folder_is_called_damaged(trained, rows, refusal, name, content):
+    run, copy = trained.latest_run("train"), rows.parent / "copy"
+    shutil.copytree(f"mlruns/runs/{run.id}/artifacts/model", copy)
+    (copy / name).unlink()
+    if content is not None:
+        (copy / name).write_bytes(content)
+    message = refusal(rows, "--model", copy)
+    assert "is damaged" in message and name in message
 
 
 def test_without_a_store_nothing_is_created(workspace, refusal):
@@ -265,6 +290,11 @@ def test_a_series_model_reads_its_dates_across_blocks(workspace, predict, monkey
     mine[::-1].to_csv("newest first.csv", index=False)
     reversed_rows = predict("newest first.csv", "--model", run.id)["prediction"].astype(float)
     np.testing.assert_allclose(reversed_rows[::-1], in_order)
+
+    mine.loc[9, "day"] = None
+    Path("gap.csv").write_text("Shift log\n" + mine.to_csv(index=False))
+    with pytest.raises(InputError, match="Row 12, column 'day'"):
+        predict_file(open_model(run.id), "gap.csv")
 
 
 def test_a_cold_prediction_imports_no_heavy_library_from_a_folder_or_by_name(trained, rows):

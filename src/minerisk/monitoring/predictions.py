@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from minerisk.errors import InputError
 from minerisk.monitoring.packed import PackedRows, row_blocks
 from minerisk.monitoring.record import Entry, Part
 from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model
 from minerisk.reports.shift import ShiftSheet
-from minerisk.tables import Table, match_columns, select_columns
+from minerisk.tables import Table, encode, match_columns, select_columns
 from minerisk.tables.identifiers import is_id_name
 from minerisk.tables.names import find_column, out_of_the_way
 from minerisk.tables.verdicts import VERDICTS
@@ -153,7 +154,14 @@ class Predictions:
 
     def _predicted(self, explain: bool) -> Iterator[pd.DataFrame]:
         for rows in [slice(None)] if self._rows_bear_on_each_other() else self._blocks:
-            answers = self.model.predict_table(self.table.with_ranges.iloc[rows], explain=explain)
+            frame = self.table.with_ranges.iloc[rows]
+            try:
+                answers = self.model.predict_table(frame, explain=explain)
+            except InputError:
+                if self._schema:
+                    # The model counts rows from 1. This names a bad cell by its row in the file.
+                    encode(self._schema, frame, self.table.row_numbers[rows])
+                raise
             self._answer_names = list(answers)
             self.n_unanswered += int(answers["prediction"].isna().sum())
             if "verdict" in answers:

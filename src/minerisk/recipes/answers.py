@@ -17,10 +17,9 @@ from minerisk.recipes.forecast import Forecast
 from minerisk.recipes.training_range import TrainingRange
 from minerisk.recipes.verdict import Judgement, RowFindings
 from minerisk.tables import Inputs, Schema, encode
-from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.text import arrow_column, distinct
 from minerisk.tables.flags import flagged_names
-from minerisk.tables.inputs import named_columns
+from minerisk.tables.inputs import named_columns, read_target
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import find_column
 from minerisk.tables.result_table import Column, TextColumn, emptied
@@ -74,9 +73,9 @@ def answer_columns(
     columns["note"] = worded(len(frame), _notes(model, found))
     if model.gives_verdicts:
         cleared = Notice("verdict.clear", coverage=100 * model.conformal.level)
-        limits = _with_measured_target(inputs.limits, schema, frame)
+        limits, unread = _with_measured_target(inputs.limits, schema, frame)
         alarms = {**limits.alarms(schema.orders), **judged.alarms}
-        columns |= verdict_columns(len(frame), alarms, judged.doubts, cleared)
+        columns |= verdict_columns(len(frame), alarms, {**judged.doubts, **unread}, cleared)
         columns["over_limit"] = limits.names_reached()
     return columns
 
@@ -111,13 +110,16 @@ def _forecast_times(
     return pd.array(text, dtype="str")
 
 
-def _with_measured_target(limits: LimitCheck, schema: Schema, frame: pd.DataFrame) -> LimitCheck:
-    """A row may come with its target measured, and past its limit. Words there are let be."""
+def _with_measured_target(
+    limits: LimitCheck, schema: Schema, frame: pd.DataFrame
+) -> tuple[LimitCheck, Reasons]:
+    """A row may come with its target measured. A cell that cannot be read may be past the limit."""
     target, limit = schema.target, schema.target_limit
     if limit is None or not (name := find_column(target, [*map(str, frame.columns.tolist())])):
-        return limits
-    readings = read_numbers(arrow_column(named_columns([name], frame)[name]), name=name)
-    return limits.beside(LimitCheck.of([limit], {target: readings}, len(frame)))
+        return limits, {}
+    readings, unread = read_target(schema, named_columns([name], frame)[name])
+    limits = limits.beside(LimitCheck.of([limit], {target: readings}, len(frame)))
+    return limits, {Notice("verdict.unreadable_limit", column=target): unread}
 
 
 def _notes(model: Judge, found: RowFindings) -> Reasons:

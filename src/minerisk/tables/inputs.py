@@ -9,15 +9,17 @@ import pandas as pd
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.errors import InputError
 from minerisk.prose import counted
+from minerisk.tables.cells.dates import looks_like_dates, read_dates
 from minerisk.tables.cells.labels import code_labels
+from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.readings import Readings
-from minerisk.tables.cells.text import arrow_column
+from minerisk.tables.cells.text import arrow_column, as_text, matches
 from minerisk.tables.columns import to_groups, to_readings, to_times
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import match_columns
 from minerisk.tables.schema import Schema
 from minerisk.tables.series import Timeline, runs_backwards
-from minerisk.tables.units import STATED_UNITS, check_units, known_units, units_in_cells
+from minerisk.tables.units import STATED_UNITS, StatedUnit, check_units, known_units, units_in_cells
 
 MAX_WINDOW_CELLS = 250_000_000
 
@@ -197,9 +199,28 @@ def _read(
     readings = {}
     for name, column in columns.items():
         readings[name] = own = to_readings(column, row_numbers, orders.get(name))
-        stated = column.attrs.get(STATED_UNITS, {}).get(str(column.name), [])
-        check_units(name, [*stated, *units_in_cells(own, row_numbers)], units)
+        check_units(name, _stated_units(column, own, row_numbers), units)
     return readings
+
+
+def read_target(schema: Schema, column: pd.Series) -> tuple[Readings, Bools]:
+    """A numeric target that came with new rows, and the filled cells that give no sure value."""
+    cells = arrow_column(column)
+    readings = read_numbers(cells, name=str(column.name))
+    units = known_units(schema.units, schema.limits)
+    check_units(schema.target, _stated_units(column, readings, None), units)
+    unread = np.zeros(len(column), bool)
+    unread[readings.unreadable] = True
+    if readings.ambiguous is not None:
+        unread |= matches(as_text(cells), ",")
+    return readings, unread
+
+
+def _stated_units(
+    column: pd.Series, readings: Readings, row_numbers: Ints | None
+) -> list[StatedUnit]:
+    in_table = column.attrs.get(STATED_UNITS, {}).get(str(column.name), [])
+    return [*in_table, *units_in_cells(readings, row_numbers)]
 
 
 def _require_one_reading_a_moment(timeline: Timeline, X: Floats) -> None:
@@ -214,8 +235,11 @@ def _require_one_reading_a_moment(timeline: Timeline, X: Floats) -> None:
 
 
 def _require_oldest_first(frame: pd.DataFrame) -> None:
-    for name, dates in frame.select_dtypes(["datetime", "datetimetz"]).items():
-        if runs_backwards(dates.dropna().to_numpy()):
+    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+        if not looks_like_dates(cells := arrow_column(column)):
+            continue
+        dates = read_dates(cells).values
+        if runs_backwards(dates[~np.isnat(dates)]):
             raise InputError(
                 f"Column '{name}' shows that the newest rows come first, so with data.time=row the "
                 f"future would pass for the past. Sort the rows oldest first, or train with "

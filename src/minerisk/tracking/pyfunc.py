@@ -118,7 +118,10 @@ def _signature(model: Model) -> ModelSignature:
     if isinstance(model, HazardModel) and model.schema.target_limit:
         # MLflow drops a column that is not named here, and a target measured past its limit alarms.
         names = list(dict.fromkeys([*names, model.schema.target]))
-    inputs = Schema([ColSpec(AnyType(), name, required=False) for name in names])
+    inputs: Schema | None = Schema([ColSpec(AnyType(), name, required=False) for name in names])
+    if isinstance(model, HazardModel) and model.schema.time == "row":
+        # Dates under any name can show that the rows are newest first, so none may be dropped.
+        inputs = None
     outputs = column_schema(model.predict_table(model.example()))
     return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("explain", "boolean", False)]))
 
