@@ -60,6 +60,29 @@ def test_a_true_last_row_stays_though_it_equals_a_statistic_or_stands_apart(save
     assert len(read_table(saved(text)).frame) == 6
 
 
+@pytest.mark.parametrize("sites", [[f"东{n}" for n in range(8)], range(1, 9), None])
+def test_no_site_under_a_blank_row_is_taken_for_a_statistic(saved, sites):
+    """Coarse readings often tie with their columns' extremes, and the worst site always does."""
+    random = np.random.default_rng(0)
+    readings = {"K1": [0.3, 0.4, 0.5], "S": [3, 4, 5], "f": [0.2, 0.5, 0.8]}
+    for below in [1, 2, 3] * 10 if sites else [1] * 30:
+        levels = random.integers(3, size=8)
+        frame = pd.DataFrame({name: np.take(own, levels) for name, own in readings.items()})
+        if sites:
+            frame.insert(0, "测点", sites)
+        lines = frame.to_csv(index=False).splitlines()
+        text = "\n".join([*lines[:-below], "", *lines[-below:], ""])
+        assert len(read_table(saved(text)).frame) == 8, text
+
+
+@pytest.mark.parametrize("kinds", [["sum"], ["mean", "std"], ["min", "max", "mean"]])
+def test_statistics_under_a_blank_row_go_though_they_cover_the_ids(saved, kinds):
+    data = pd.DataFrame(np.random.default_rng(0).gamma(3, 9, (12, 2)).round(1), columns=["a", "b"])
+    data.insert(0, "id", range(1, 13))
+    foot = data.agg(kinds).round(2).to_csv(header=False, index=False)
+    assert len(read_table(saved(f"{data.to_csv(index=False)}\n{foot}")).frame) == 12
+
+
 @pytest.mark.parametrize("cell", ["未检出", "low"])
 def test_a_first_row_of_words_is_not_taken_for_units(saved, cell):
     text = f"face,CO\nEast,{cell}\nEast,4\nWest,7\nWest,9\n"

@@ -1,6 +1,9 @@
 """The rows that are not data: totals, statistics, notes, and the header again."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +19,8 @@ from minerisk.tables.names import label_key, tidy
 
 _SUBTOTAL = re.compile(r".*([小合总共累]计|平均值?|均值|最[大小高低]值|标准差|totals?):?")
 _STATISTIC = re.compile(
-    r"(sum|mean|average|avg|median|max(imum)?|min(imum)?|count|std(ev)?|s\.?d|standarddeviation):?"
+    r"(sum|mean|average|avg|median|max(imum)?|min(imum)?|count|std(\.?d?ev)?|s\.?d"
+    r"|standarddeviation|variance|中位数|方差):?"
 )
 """These may also be labels, so they count only at the foot."""
 _NOTE = re.compile(
@@ -24,6 +28,16 @@ _NOTE = re.compile(
     r"|备?注|说明|制表|填[表报]|审核|(数据|资料)来源|(单位|日期)[:：])|。"
 )
 _PROSE = re.compile(r"\D[:：]|(\S+\s+){3}|，")
+_MEASURES: dict[str, Callable[..., Any]] = {
+    "min": np.nanmin,
+    "max": np.nanmax,
+    "median": np.nanmedian,
+    "mean": np.nanmean,
+    "sum": np.nansum,
+    "population sd": np.nanstd,
+    "sd": partial(np.nanstd, ddof=1),
+    "variance": partial(np.nanvar, ddof=1),
+}
 _MOST_STATISTICS = 8
 _SHORT_TABLE = 1000
 
@@ -38,30 +52,44 @@ def extra_rows(columns: list[pa.Array], names: list[str], filled: Bools) -> Bool
     marked = blank_rows or columns[0].take(rows[-1:]).null_count
     if 5 <= len(rows) <= (50_000 if marked else _SHORT_TABLE):
         values = np.column_stack([read_numbers(cells.take(rows)).values for cells in columns])
-        extra[rows[len(rows) - _count_statistics(values, np.diff(rows) > 1) :]] = True
+        ids = np.array([any(map(is_id_name, names[at : at + 1])) for at in range(len(columns))])
+        first = len(rows) - _count_statistics(values, np.diff(rows) > 1, ids)
+        if not any(map(_has_words, [_row(columns, row) for row in rows[first:]], values[first:])):
+            extra[rows[first:]] = True
     return extra
 
 
+def _has_words(cells: list[str], numbers: Floats) -> bool:
+    """Such as a site's name, a date or a category, which a row of statistics does not have."""
+    texts = (cell for cell, number in zip(cells, numbers, strict=True) if np.isnan(number))
+    keys = (label_key(text) for text in texts if not is_gap(text) and text != "#DIV/0!")
+    return any(not (_STATISTIC.fullmatch(key) or _SUBTOTAL.fullmatch(key)) for key in keys)
+
+
 @np.errstate(over="ignore", invalid="ignore")
-def _count_statistics(values: Floats, after_blank: Bools) -> int:
-    """How many rows at the foot are unlabelled statistics of the rows above them."""
+def _count_statistics(values: Floats, after_blank: Bools, ids: Bools) -> int:
+    """How many rows at the foot are statistics of the rows above them, going by their numbers."""
     for count in range(min(_MOST_STATISTICS, len(values) - 4), 0, -1):
         data, foot = values[:-count], values[-count:]
-        # A true row can equal a statistic, as the centre point of an experiment does. So the rows
-        # must also stand apart, or lack the number that all others have, or be of three kinds.
         unnumbered = np.isnan(foot[:, 0]).all() and not np.isnan(data[:, 0]).any()
         apart = after_blank[-count] or unnumbered
         if not apart and (count < 3 or len(values) > _SHORT_TABLE):
             continue
         varied = np.fmax.reduce(data) > np.fmin.reduce(data)
         above, cells = data[:, varied], foot[:, None, varied]
-        spread = np.nanstd(above, axis=0, ddof=1)
-        measures = (np.nanmin, np.nanmax, np.nanmean, np.nanmedian, np.nansum, np.nanstd)
-        exact = np.array([*(measure(above, axis=0) for measure in measures), spread, spread**2])
-        agreeing = (np.abs(cells - exact) <= np.minimum(spread, np.abs(exact)) / 40).sum(axis=2)
+        exact = np.array([measure(above, axis=0) for measure in _MEASURES.values()])
+        near = (
+            np.abs(cells - exact) <= np.minimum(np.nanstd(above, axis=0, ddof=1), abs(exact)) / 40
+        )
+        # A row with a number of its own is a site's, whatever its readings.
+        numbered = (ids[varied] & ~np.isnan(cells) & ~near).any(axis=2)
+        agreeing = np.where(numbered, 0, near.sum(axis=2))
         needed = np.maximum(2, 0.75 * (~np.isnan(cells[:, 0])).sum(axis=1))
-        kinds = len(set(agreeing.argmax(axis=1)))
-        if (apart or kinds > 2) and (agreeing.max(axis=1) >= needed).all():
+        kinds = {list(_MEASURES)[best] for best in agreeing.argmax(axis=1)}
+        # Sites can equal these statistics, as the worst of the day or an experiment's centre does.
+        computed = kinds - {"min", "max", "median"}
+        enough = len(kinds) >= 3 or (apart and (len(kinds) == 2 or "sum" in kinds))
+        if computed and enough and (agreeing.max(axis=1) >= needed).all():
             return count
     return 0
 
