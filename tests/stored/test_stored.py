@@ -52,3 +52,12 @@ def test_its_prediction_record_holds_every_answer(stored, capsys):
     assert main(["records", "--json"]) == 0
     answered = sum(len(pd.read_csv(file)) for file in Path("answers").glob("*.csv"))
     assert len(json.loads(capsys.readouterr().out)) == answered
+
+
+def test_a_version_that_is_promoted_now_does_not_ask_pypi_for_minerisk(stored):
+    run = Store.open().latest_run("train")
+    assert main(["promote", run.id, "--name", "again", "--force", "--reason", "test"]) == 0
+    with Store.open().model_folder("again") as folder:
+        lines = (folder / "requirements.txt").read_text().splitlines()
+    assert any(line.startswith("numpy") for line in lines)
+    assert not any(line.startswith("minerisk") for line in lines)

@@ -1,5 +1,7 @@
 """Registers a run's model as a version that outlives the run."""
 
+import re
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -23,11 +25,15 @@ def register(store: Store, name: str, run: RunInfo, description: str, tags: dict
     )
     files = store.artifacts(copy.artifact_location)
     with store.model_folder(run.id) as model, tempfile.TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(model, Path(scratch, "model"), copy_function=shutil.copyfile))
+        (folder / EVIDENCE_FOLDER).mkdir()
         for file, content in evidence(store, run).items():
-            Path(scratch, file).write_bytes(content)
+            (folder / EVIDENCE_FOLDER / file).write_bytes(content)
+        # Release 0.1 listed minerisk, which would send MLflow to a stranger's package on PyPI.
+        requirements = folder / "requirements.txt"
+        requirements.write_bytes(re.sub(rb"(?m)^minerisk\b.*\n?", b"", requirements.read_bytes()))
         with reporting_faults(store.uri):
-            files.log_artifacts(str(model))
-            files.log_artifacts(scratch, EVIDENCE_FOLDER)
+            files.log_artifacts(str(folder))
     client.finalize_logged_model(copy.model_id, "READY")
     # Given `models:/ID`, a database store would look for it in MLflow's default store.
     version = client.create_model_version(
