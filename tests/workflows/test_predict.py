@@ -124,6 +124,14 @@ def test_python_gets_the_commands_table(rows, predict):
     assert_same_answers(result.iloc[:, ROWS.shape[1] :], predict(rows))
 
 
+def test_a_csv_result_can_be_predicted_again(rows, predict):
+    ROWS.assign(depth=["-800~-500", "+450~460", 500, 600, None]).to_csv(rows, index=False)
+    assert main(["predict", str(rows), "-o", str(result := rows.with_name("result.csv"))]) == 0
+    assert "'-800~-500" in result.read_text("utf-8-sig")
+    answers = ["prediction", "p_high", "verdict", "reason"]
+    assert predict(result)[answers].equals(predict(rows)[answers])
+
+
 def test_a_copied_model_folder_needs_no_store(trained, rows, predict, monkeypatch):
     expected, run = predict(rows), trained.latest_run("train")
     shutil.copytree(f"mlruns/runs/{run.id}/artifacts/model", rows.parent / "copy")
@@ -195,6 +203,7 @@ def test_a_column_may_go_by_another_name_today(rows, predict, refusal):
     result = predict(rows, "--rename", "W(m³/t)=gas")
     assert result["prediction"].equals(expected) and "W(m³/t)" in result
     assert "no column 'V'" in refusal(rows, "--rename", "V=gas")
+    assert "the model has no column 'hazrd'" in refusal(rows, "--rename", "face=hazrd")
     assert "more than one column 'depth'" in refusal(rows, "--rename", "face=depth")
 
 

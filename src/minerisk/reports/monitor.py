@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.evaluation.held_out import HeldOut
-from minerisk.evaluation.in_service import InServiceTests, Watched
+from minerisk.evaluation.in_service import MOST_TESTED, InServiceTests, Watched
 from minerisk.evaluation.intervals import Estimate
 from minerisk.evaluation.metrics import describe
 from minerisk.evaluation.phrases import number
@@ -109,7 +109,7 @@ def conclude(findings: Findings) -> Conclusion:
     }
     suspects = [*found.faulty, *([findings.schema.target] if found.outcome_factor else [])]
     return Conclusion(
-        _say(advice, n=found.n_rows, columns=suspects or found.drifted),
+        _say(advice, n=min(found.n_rows, MOST_TESTED), columns=suspects or found.drifted),
         details,
         {_say("new_rows"): f"{found.n_rows:,}", _say("with_outcome"): f"{findings.n_outcomes:,}"},
         [_say(name, column=findings.sorted_by) for name, applies in cautions.items() if applies],

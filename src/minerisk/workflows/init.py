@@ -19,6 +19,7 @@ _GIT_FILES = {
         "/mlruns/*",
         "!/mlruns/.gitkeep",
         "/dvc_plots/",
+        ".minerisk-*/",
         "/results/train/*",
         "!/results/train/headline.json",
     ),

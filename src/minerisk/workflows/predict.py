@@ -61,6 +61,7 @@ def predictions_for(
     layout = renamed(layout, rename or {})
     if limits is not None:
         model = model.with_limits(limits, list(layout.columns))
+    _require_known(model, (rename or {}).values())
     table = read_inputs(model, layout, decimal=reading.get("decimal"), bad_cells=bad_cells)
     for notice in table.notices:
         logger.info(notice)
@@ -112,6 +113,13 @@ def renamed(layout: Layout, rename: Mapping[str, str]) -> Layout:
             units[name] = [StatedUnit(unit, "name", f"its name '{old}'"), *units.get(name, [])]
     columns = dict(zip(names, layout.columns.values(), strict=True))
     return replace(layout, columns=columns, units=units)
+
+
+def _require_known(model: Model, new_names: Iterable[str]) -> None:
+    """A mistyped name for the measured target would leave its limit unchecked."""
+    schema = getattr(model, "schema", None)
+    known = dict.fromkeys([*model.inputs, *([schema.target] if schema else [])])
+    match_columns(new_names, known, "--rename: the model")
 
 
 def read_inputs(model: Model, layout: Layout, **typing: Any) -> Table:

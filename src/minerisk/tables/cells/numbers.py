@@ -70,7 +70,9 @@ def _read_plain(cells: pa.Array) -> Readings | None:
 def _read_spelled(cells: pa.Array, decimal: str | None, name: str) -> Readings:
     """Each different text is split into its one or two numbers and what stands around them."""
     texts, codes = distinct(cells)
-    texts, counts = in_ascii(texts), np.bincount(codes, minlength=len(texts))
+    # In a CSV result, an apostrophe keeps a spreadsheet from taking -800~-500 for a formula.
+    texts = pc.replace_substring_regex(in_ascii(texts), "^'([-+])", r"\1")
+    counts = np.bincount(codes, minlength=len(texts))
     gaps, absent = gaps_among(texts), matches(texts, notation.not_detected(name))
     bare = matches(texts, f"^{notation.NUMBER}$")
     found = pc.extract_regex(pc.if_else(bare, None, texts), notation.NOTATION)
