@@ -10,9 +10,14 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import StackingClassifier
+from sklearn.impute import KNNImputer
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 import minerisk
@@ -166,3 +171,47 @@ def test_a_stack_that_leaves_its_final_estimator_to_the_default_is_a_model():
     assert (fitted.predict(frame) == frame["y"]).mean() > 0.7
     with pytest.raises(InputError, match="StackingClassifier"):
         minerisk.HazardRegressor(stack).fit(synthetic.values(60), "y")
+
+
+def test_parts_that_work_in_place_answer_as_those_that_copy():
+    frame = synthetic.values(60)
+    frame.loc[::4, "x0"] = np.nan
+    answers = []
+    for copy in (True, False):
+        model = make_pipeline(MinMaxScaler(copy=copy), Ridge())
+        fitted = minerisk.HazardRegressor(model, imputer=KNNImputer(copy=copy)).fit(frame, "y")
+        answers.append(fitted.predict_table(frame))
+    pd.testing.assert_frame_equal(*answers)
+
+
+def test_an_imputer_that_fills_in_place_leaves_a_sites_verdict_alone(own):
+    sites = pd.read_csv(SAMPLES / "combustion.csv")
+    sites.iloc[::2, 1] = np.nan
+    sites.to_csv("sites.csv", index=False)
+    for copy in ("true", "false"):
+        Path(f"conf/imputer/copy_{copy}.yaml").write_text(
+            f"{{_target_: sklearn.impute.KNNImputer, copy: {copy}}}"
+        )
+        line = f"score data.path=sites.csv risk=combustion imputer=copy_{copy} output=o{copy}"
+        assert main(line.split()) == 0
+    pd.testing.assert_frame_equal(
+        *(pd.read_csv(f"o{copy}/ranking.csv") for copy in ("true", "false"))
+    )
+
+
+def test_an_edit_to_an_imputer_is_noticed_though_the_last_column_is_unused(own):
+    assert main(["train", "model=svm", "features=grey", "imputer=median", *QUICK]) == 0
+    assert not minerisk.load_model(latest_model()).model_.blend.preparation.kept[-1]
+    source = Path("medians.py")
+    source.write_text(source.read_text().replace("self.medians_, X)", "0.0, X)"))
+    del sys.modules["medians"]
+    with pytest.raises(InputError, match="no longer gives the answers"):
+        minerisk.load_model(latest_model())
+
+
+def test_a_part_that_is_a_dataclass_keeps_what_it_learned(own):
+    source = Path("medians.py")
+    decorated = "from dataclasses import dataclass\n@dataclass\nclass "
+    source.write_text(source.read_text().replace("class ", decorated))
+    assert main(["train", "model=linear", "imputer=median", *QUICK]) == 0
+    assert minerisk.load_model(latest_model()).predict_table(ROWS)["prediction"].notna().all()

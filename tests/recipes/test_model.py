@@ -78,6 +78,8 @@ def test_a_row_measured_only_in_dropped_columns_gets_no_prediction(model_for):
     model = model_for("features=grey", "features.k=1", frame=synthetic.classes(60, noise=0))
     table = model.predict_table(pd.DataFrame({"x0": [None], "x1": [1], "x2": [1]}))
     assert table["prediction"].isna().all()
+    # The gate asks for an answer to the example that has a gap.
+    assert model.predict_table(model.example())["prediction"].notna().all()
 
 
 def test_a_rare_hazard_stays_in_every_set_and_the_note_says_why(model_for):

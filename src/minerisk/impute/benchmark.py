@@ -127,11 +127,11 @@ def compare_imputers(
         holed[:, scored] = np.where(hidden, np.nan, truth)
         counts += hidden
         for total, imputer in zip(squares, imputers.values(), strict=True):
-            fills = seeded(imputer, seed + repeat).fit_transform(holed)[:, scored]
+            fills = seeded(imputer, seed + repeat).fit_transform(np.copy(holed))[:, scored]
             total += np.where(hidden, (fills - truth) / sd, 0.0) ** 2
 
-    fitted = {name: seeded(imputer, seed).fit(table) for name, imputer in imputers.items()}
-    filled = np.array([imputer.transform(table)[:, scored] for imputer in fitted.values()])
+    fitted = {name: seeded(imputer, seed).fit(np.copy(table)) for name, imputer in imputers.items()}
+    filled = np.array([imputer.transform(np.copy(table))[:, scored] for imputer in fitted.values()])
     overall, by_column = _resampled_errors(squares, counts, resampling)
     return ImputerComparison(
         imputers=tuple(imputers),

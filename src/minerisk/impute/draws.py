@@ -52,7 +52,8 @@ class GapSampler(Imputer):
         table = self._read(X, reset=True)
         require_count("draws", self.draws)
         model = MCMCImputer(random_state=self.random_state)
-        self.imputer_ = (model if self.imputer is None else clone(self.imputer)).fit(table)
+        # The imputer gets a copy, since it may fill the gaps in place.
+        self.imputer_ = (model if self.imputer is None else clone(self.imputer)).fit(np.copy(table))
         model = self.imputer_ if isinstance(self.imputer_, MCMCImputer) else model.fit(table)
         self.normal_, self.bounds_ = model.normal_, model.bounds_
         # Opposite pairs centre the draws on the fill. An odd draw out is the fill itself.

@@ -1,4 +1,8 @@
-"""A user's own estimator or imputer, which predicts through its library and so stays tied to it."""
+"""A user's own estimator or imputer, which predicts through its library and so stays tied to it.
+
+Each is given a copy of the rows. One that works in place would otherwise hide their gaps from the
+guard, or change what the next member of a blend sees.
+"""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -17,7 +21,7 @@ class TiedRegressor:
 
     def __call__(self, X: Floats) -> Floats:
         with _arrays_out():
-            return np.asarray(self.estimator.predict(X), float).reshape(len(X), 1)
+            return np.asarray(self.estimator.predict(np.copy(X)), float).reshape(len(X), 1)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class TiedScores:
     estimator: Any
 
     def __call__(self, X: Floats) -> Floats:
+        X = np.copy(X)
         with _arrays_out():
             if not hasattr(self.estimator, "decision_function"):
                 return np.log(self.estimator.predict_proba(X) + LEAST_PROBABILITY, dtype=float)
@@ -40,7 +45,7 @@ class TiedFill:
 
     def __call__(self, table: Floats) -> Floats:
         with _arrays_out():
-            filled = np.asarray(self.imputer.transform(table))
+            filled = np.asarray(self.imputer.transform(np.copy(table)))
         if filled.shape != table.shape:
             raise InputError(
                 f"{type(self.imputer).__name__} turned {table.shape[1]} columns into "

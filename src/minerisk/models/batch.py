@@ -49,6 +49,9 @@ def fit_estimator(estimator: Any, X: Floats, y: NDArray) -> Ints | None:
         present, codes = np.unique(y, return_inverse=True)
         if present[-1] >= len(present):
             classes, y = present, codes
+    if not type(estimator).__module__.startswith("minerisk."):
+        # It may work in place, and other candidates are fitted to the same arrays.
+        X, y = np.copy(X), np.copy(y)
     estimator.fit(X, y)
     return classes
 

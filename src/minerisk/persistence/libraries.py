@@ -26,14 +26,12 @@ def tied_to(stored_names: Iterable[str]) -> dict[str, str | None]:
     return tied
 
 
-def remedy(manifest: dict[str, Any]) -> str:
+def changed_libraries(manifest: dict[str, Any]) -> list[str]:
+    """As pins of the versions that the model was saved with."""
     then = manifest.get("libraries", {}) | manifest.get("tied_to", {})
     # The project of that name on PyPI is not this one.
     then.pop("minerisk", None)
-    pins = [f"{name}=={was}" for name, was in then.items() if was not in (None, _installed(name))]
-    if not pins:
-        return "Train it again."
-    return f"Train it again, or install what it was saved with: {' '.join(pins)}"
+    return [f"{name}=={was}" for name, was in then.items() if was not in (None, _installed(name))]
 
 
 def _installed(name: str) -> str | None:

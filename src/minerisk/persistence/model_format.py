@@ -100,7 +100,7 @@ def load_model(folder: Path, trusted: Iterable[str | type] = ()) -> Model:
     except ModuleNotFoundError as error:
         raise InputError(
             f"the model in {folder} holds a part of your own, which needs {error.name}, and that "
-            f"is not installed here. {_remedy(manifest)}"
+            f"is not installed here. Install it. {_pins(manifest, 'It was saved with')}".strip()
         ) from error
     except Exception as error:
         raise InputError(
@@ -128,10 +128,16 @@ def _decoder(version: int, arrays: bytes, trust: Trust) -> codec.Decoder:
 
 
 def _remedy(manifest: dict[str, Any]) -> str:
-    # Looking up versions is slow, and a model that loads has no need of them.
-    from minerisk.persistence.libraries import remedy
+    lead = "Train it again, or install what it was saved with"
+    return _pins(manifest, lead) or "Train it again."
 
-    return remedy(manifest)
+
+def _pins(manifest: dict[str, Any], lead: str) -> str:
+    # Looking up versions is slow, and a model that loads has no need of them.
+    from minerisk.persistence.libraries import changed_libraries
+
+    pins = changed_libraries(manifest)
+    return f"{lead}: {' '.join(pins)}" if pins else ""
 
 
 def _read(folder: Path) -> tuple[dict[str, Any], Any, bytes]:

@@ -139,7 +139,9 @@ class HazardModel:
     def example(self) -> pd.DataFrame:
         seen, schema = self.seen, self.schema
         rows = np.stack([seen.low, seen.typical, seen.high, seen.typical])
-        rows[-1, -1] = np.nan
+        # A gap in a column that is used tests the imputer, but one in the only such has no answer.
+        used = np.flatnonzero(self.blend.preparation.kept)
+        rows[-1, used[-1] if len(used) > 1 else used[0] - 1] = np.nan
         frame = pd.DataFrame(rows, columns=schema.columns)
         frame = frame.reindex(columns=list(self.inputs))
         for name, labels in schema.categories.items():

@@ -29,7 +29,7 @@ def prepare(
     encoded = one_hot(newest)
     completions = GapSampler(imputer, random_state=seed).fit(encoded).completions()
     filled, selector = completions.fill(encoded), clone(selector)
-    selector.fit(filled, y)
+    selector.fit(np.copy(filled), np.copy(y))
     selected = np.asarray(selector.get_support(), bool)
     scaler = StandardScaler().fit(filled[:, selected])
     return Preparation(
