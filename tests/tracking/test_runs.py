@@ -1,7 +1,9 @@
 import pickle
+import sqlite3
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -82,9 +84,13 @@ def test_any_text_can_be_searched_for(store, text):
 
 
 def test_a_wrong_run_id_is_bad_input(store):
-    ids = [finished(store) for _ in range(17)]
-    shared = next(run[0] for run in ids if sum(other[0] == run[0] for other in ids) > 1)
-    for text, cause in [("0" * 32, "no run"), (shared, "several"), ("%", "not a run id")]:
+    first, second = finished(store), finished(store)
+    with closing(sqlite3.connect(store.database)) as database, database:
+        database.execute(
+            "UPDATE runs SET run_uuid = ? WHERE run_uuid = ?", (first[:4] + second[4:], second)
+        )
+    wrong = {"0" * 32: "no run", first[:4]: "several", first[:3]: "4 to 32", "%": "not a run id"}
+    for text, cause in wrong.items():
         with pytest.raises(InputError, match=cause):
             store.get_run(text)
 
