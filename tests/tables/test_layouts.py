@@ -83,6 +83,42 @@ def test_statistics_under_a_blank_row_go_though_they_cover_the_ids(saved, kinds)
     assert len(read_table(saved(f"{data.to_csv(index=False)}\n{foot}")).frame) == 12
 
 
+FACES = "face,K1,S,f,type\n东1,0.2,3,0.8,Ⅱ\n东2,0.3,4,0.6,Ⅰ\n东3,0.5,3.5,0.7,Ⅱ\n东4,0.4,5,0.5,Ⅰ\n"
+
+
+@pytest.mark.parametrize("blank", ["", "\n"])
+@pytest.mark.parametrize(
+    "last",
+    [
+        "注浆巷,,,,",
+        "注氮硐室,喷孔,,,",
+        "东翼：2108,,,,Ⅳ",
+        "东翼：2108,严重超标,,,",
+        "*3号孔,1.2-1.4,,,",
+        "No 3 east return airway,0.7(湿),,,",
+        "2108面最大值,0.9,6,0.2,Ⅳ",
+    ],
+)
+def test_a_site_at_the_foot_stays_though_its_name_is_like_a_note(saved, blank, last):
+    frame = read_table(saved(f"{FACES}{blank}{last}\n"), used=()).frame
+    assert frame["face"].iloc[-1] == last.partition(",")[0]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "平均 最大 最小",
+        "中位数 求和",
+        "最高 最低 总和",
+        "平均数 标准偏差 极大值",
+        "Max_value Std._deviation",
+    ],
+)
+def test_labelled_statistics_at_the_foot_are_left_out(saved, labels):
+    foot = "".join(f"{label.replace('_', ' ')},1.4,15.5,2.6,\n" for label in labels.split())
+    assert len(read_table(saved(FACES + foot)).frame) == 4
+
+
 @pytest.mark.parametrize("cell", ["未检出", "low"])
 def test_a_first_row_of_words_is_not_taken_for_units(saved, cell):
     text = f"face,CO\nEast,{cell}\nEast,4\nWest,7\nWest,9\n"

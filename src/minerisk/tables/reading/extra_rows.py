@@ -11,21 +11,23 @@ import pyarrow.compute as pc
 
 from minerisk.arrays import Bools, Floats
 from minerisk.tables.cells.dates import DATE
-from minerisk.tables.cells.notation import NOT_DETECTED, OFF_SCALE, is_measurement
+from minerisk.tables.cells.notation import NOT_DETECTED, NOTATION, NUMBER, OFF_SCALE, is_measurement
 from minerisk.tables.cells.numbers import read_numbers
-from minerisk.tables.cells.text import cell_text, flags, is_gap, matches
+from minerisk.tables.cells.text import TO_ASCII, cell_text, flags, is_gap, matches
 from minerisk.tables.identifiers import is_id_name
 from minerisk.tables.names import label_key, tidy
 
-_SUBTOTAL = re.compile(r".*([小合总共累]计|平均值?|均值|最[大小高低]值|标准差|totals?):?")
+# A face's maximum, as in 2108面最大值, is a reading to be judged.
+_SUBTOTAL = re.compile(r"(.*([小合总共累]计|平均值?|均值|标准差|totals?)|最[大小高低]值):?")
 _STATISTIC = re.compile(
-    r"(sum|mean|average|avg|median|max(imum)?|min(imum)?|count|std(\.?d?ev)?|s\.?d"
-    r"|standarddeviation|variance|中位数|方差):?"
+    r"((sum|mean|average|avg|median|max(imum)?|min(imum)?)(value)?|count|variance"
+    r"|std(\.?d?ev)?|s\.?d|st(andar)?d\.?deviation"
+    r"|(最[大小高低]|极[大小]|平均|中位)[值数]?|[求总]和|标准偏差|方差):?"
 )
 """These may also be labels, so they count only at the foot."""
 _NOTE = re.compile(
     r"(?i)^(```|\*|#\s|(notes?|sources?|remarks?|(prepared|checked|exported|generated)( by)?)\b"
-    r"|备?注|说明|制表|填[表报]|审核|(数据|资料)来源|(单位|日期)[:：])|。"
+    r"|备?注([:：\s\d意释]|$)|说明|制表|填[表报]|审核|(数据|资料)来源|(单位|日期)[:：])|。"
 )
 _PROSE = re.compile(r"\D[:：]|(\S+\s+){3}|，")
 _MEASURES: dict[str, Callable[..., Any]] = {
@@ -137,10 +139,7 @@ def _foot(columns: list[pa.Array], names: list[str], keep: Bools) -> Bools:
         usual = _row(columns, rows[0])[place]
         if _STATISTIC.fullmatch(label_key(label)) and _occurs_once(columns[place], index):
             is_extra = True
-        elif 2 * len(filled) > len(columns) or any(
-            is_measurement(cell) or re.match(OFF_SCALE, cell) or re.match(NOT_DETECTED, cell)
-            for cell in filled
-        ):
+        elif 2 * len(filled) > len(columns) or any(map(_is_reading, filled)):
             break
         elif re.match(DATE, label) and not re.match(DATE, usual):
             is_extra = True
@@ -157,6 +156,12 @@ def _foot(columns: list[pa.Array], names: list[str], keep: Bools) -> Bools:
         if index - above > 1:
             foot[seen] = True
     return foot
+
+
+def _is_reading(cell: str) -> bool:
+    """Also a grade, a range, a word such as 超限, and a number with a remark, as in 0.7(湿)."""
+    patterns = (NOTATION, OFF_SCALE, NOT_DETECTED, rf"{NUMBER} ?\(", r"\w{0,4}超[限标]\w?$")
+    return is_measurement(cell) or any(re.match(p, cell.translate(TO_ASCII)) for p in patterns)
 
 
 def _occurs_once(cells: pa.Array, index: int) -> bool:
