@@ -25,7 +25,9 @@ def pair(tmp_path_factory):
 
 def test_a_measured_target_past_its_limit_alarms_through_mlflow_too(pair):
     rows = pd.DataFrame({"gas": 5, "depth": 5, "y": [12, 3]})
-    assert pair[1].predict(rows)["verdict"].tolist() == ["alarm", "clear"]
+    for name in "y", " Y ", "y (m³/min)":
+        renamed = rows.rename(columns={"y": name})
+        assert pair[1].predict(renamed)["verdict"].tolist() == ["alarm", "clear"]
     assert pair[1].predict(rows.drop(columns="y"))["verdict"].tolist() == ["clear", "clear"]
 
 

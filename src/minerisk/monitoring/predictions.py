@@ -16,6 +16,7 @@ from minerisk.persistence.model_format import Model
 from minerisk.reports.shift import ShiftSheet
 from minerisk.tables import Table, encode, match_columns, select_columns
 from minerisk.tables.identifiers import is_id_name
+from minerisk.tables.measured_target import target_column
 from minerisk.tables.names import find_column, out_of_the_way
 from minerisk.tables.verdicts import VERDICTS
 
@@ -149,7 +150,7 @@ class Predictions:
         """They do in a log, and where they settle the decimal mark of a target typed amid words."""
         if self._schema is None:
             return False
-        target = self._schema.target_limit and find_column(self._schema.target, [*self.table.raw])
+        target = self._schema.target_limit and target_column(self._schema, [*self.table.raw])
         return self._schema.time is not None or bool(target and target not in self.table.readings)
 
     def _predicted(self, explain: bool) -> Iterator[pd.DataFrame]:

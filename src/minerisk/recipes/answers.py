@@ -19,9 +19,9 @@ from minerisk.recipes.verdict import Judgement, RowFindings
 from minerisk.tables import Inputs, Schema, encode
 from minerisk.tables.cells.text import arrow_column, distinct
 from minerisk.tables.flags import flagged_names
-from minerisk.tables.inputs import named_columns, read_target
+from minerisk.tables.inputs import named_columns
 from minerisk.tables.limits import LimitCheck
-from minerisk.tables.names import find_column
+from minerisk.tables.measured_target import read_target, target_column
 from minerisk.tables.result_table import Column, TextColumn, emptied
 from minerisk.tables.series import Series, Timeline
 from minerisk.tables.verdicts import Reasons, verdict_columns, worded
@@ -115,7 +115,7 @@ def _with_measured_target(
 ) -> tuple[LimitCheck, Reasons]:
     """A row may come with its target measured. A cell that cannot be read may be past the limit."""
     target, limit = schema.target, schema.target_limit
-    if limit is None or not (name := find_column(target, [*map(str, frame.columns.tolist())])):
+    if limit is None or not (name := target_column(schema, [*map(str, frame.columns.tolist())])):
         return limits, {}
     readings, unread = read_target(schema, named_columns([name], frame)[name])
     limits = limits.beside(LimitCheck.of([limit], {target: readings}, len(frame)))

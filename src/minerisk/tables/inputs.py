@@ -9,16 +9,15 @@ import pandas as pd
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.errors import InputError
 from minerisk.prose import counted
-from minerisk.tables.cells.dates import looks_like_dates, read_dates
 from minerisk.tables.cells.labels import code_labels
-from minerisk.tables.cells.numbers import read_numbers
 from minerisk.tables.cells.readings import Readings
-from minerisk.tables.cells.text import arrow_column, as_text, matches
+from minerisk.tables.cells.text import arrow_column
 from minerisk.tables.columns import to_groups, to_readings, to_times
 from minerisk.tables.limits import LimitCheck
 from minerisk.tables.names import match_columns
+from minerisk.tables.row_order import require_oldest_first
 from minerisk.tables.schema import Schema
-from minerisk.tables.series import Timeline, runs_backwards
+from minerisk.tables.series import Timeline
 from minerisk.tables.units import STATED_UNITS, StatedUnit, check_units, known_units, units_in_cells
 
 MAX_WINDOW_CELLS = 250_000_000
@@ -84,7 +83,7 @@ def encode(schema: Schema, frame: pd.DataFrame, row_numbers: Ints | None = None)
     array([[0.5]])
     """
     if schema.time == "row":
-        _require_oldest_first(frame)
+        require_oldest_first(frame)
     columns = named_columns(required_columns(schema), frame)
     numeric = [name for name in schema.columns if name not in schema.categories]
     measured = [*numeric, *(each.indicator for each in schema.indicator_limits)]
@@ -199,26 +198,14 @@ def _read(
     readings = {}
     for name, column in columns.items():
         readings[name] = own = to_readings(column, row_numbers, orders.get(name))
-        check_units(name, _stated_units(column, own, row_numbers), units)
+        check_units(name, stated_units(column, own, row_numbers), units)
     return readings
 
 
-def read_target(schema: Schema, column: pd.Series) -> tuple[Readings, Bools]:
-    """A numeric target that came with new rows, and the filled cells that give no sure value."""
-    cells = arrow_column(column)
-    readings = read_numbers(cells, name=str(column.name))
-    units = known_units(schema.units, schema.limits)
-    check_units(schema.target, _stated_units(column, readings, None), units)
-    unread = np.zeros(len(column), bool)
-    unread[readings.unreadable] = True
-    if readings.ambiguous is not None:
-        unread |= matches(as_text(cells), ",")
-    return readings, unread
-
-
-def _stated_units(
-    column: pd.Series, readings: Readings, row_numbers: Ints | None
+def stated_units(
+    column: pd.Series, readings: Readings, row_numbers: Ints | None = None
 ) -> list[StatedUnit]:
+    """Those in a row of units, in a name that the column had, and in its cells."""
     in_table = column.attrs.get(STATED_UNITS, {}).get(str(column.name), [])
     return [*in_table, *units_in_cells(readings, row_numbers)]
 
@@ -232,16 +219,3 @@ def _require_one_reading_a_moment(timeline: Timeline, X: Floats) -> None:
             "If they come from several sensors, give each a file of its own, or train with "
             "data.group."
         )
-
-
-def _require_oldest_first(frame: pd.DataFrame) -> None:
-    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
-        if not looks_like_dates(cells := arrow_column(column)):
-            continue
-        dates = read_dates(cells).values
-        if runs_backwards(dates[~np.isnat(dates)]):
-            raise InputError(
-                f"Column '{name}' shows that the newest rows come first, so with data.time=row the "
-                f"future would pass for the past. Sort the rows oldest first, or train with "
-                f"data.time={name}."
-            )

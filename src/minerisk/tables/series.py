@@ -168,7 +168,7 @@ class Timeline:
 def runs_backwards(times: np.ndarray) -> bool:
     """Whether the newest rows come first, as monitoring systems often export them."""
     falls, rises = (times[1:] < times[:-1]).sum(), (times[1:] > times[:-1]).sum()
-    return bool(falls >= 2 and falls > 4 * rises)
+    return bool(falls > 4 * rises)
 
 
 def _run_starts(values: np.ndarray) -> Ints:

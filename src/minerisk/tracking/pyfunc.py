@@ -114,16 +114,19 @@ def _load_pyfunc(path: str, model_config: dict[str, Any] | None = None) -> Serve
 def _signature(model: Model) -> ModelSignature:
     # A stricter type would make MLflow reject gaps in integer columns, integers in float ones, and
     # cells such as `>10`. The model checks its columns itself, so none is marked as required.
-    names = list(model.inputs)
-    if isinstance(model, HazardModel) and model.schema.target_limit:
-        # MLflow drops a column that is not named here, and a target measured past its limit alarms.
-        names = list(dict.fromkeys([*names, model.schema.target]))
-    inputs: Schema | None = Schema([ColSpec(AnyType(), name, required=False) for name in names])
-    if isinstance(model, HazardModel) and model.schema.time == "row":
-        # Dates under any name can show that the rows are newest first, so none may be dropped.
-        inputs = None
+    inputs: Schema | None = Schema(
+        [ColSpec(AnyType(), name, required=False) for name in model.inputs]
+    )
+    if isinstance(model, HazardModel) and _looks_at_other_columns(model):
+        inputs = None  # MLflow would drop every column that is not named exactly.
     outputs = column_schema(model.predict_table(model.example()))
     return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("explain", "boolean", False)]))
+
+
+def _looks_at_other_columns(model: HazardModel) -> bool:
+    """A measured target may be past its limit, and dates may show that a log is newest first."""
+    schema = model.schema
+    return schema.time == "row" or bool(schema.target_limit and schema.target not in model.inputs)
 
 
 def _as_frame(rows: Any) -> pd.DataFrame:

@@ -44,6 +44,7 @@ _GAS = (
 )
 _SYMBOL = r"(?!(?:[mst米吨天度]|m[23])$)(?:[^\W\d²³]\d*|\d+[#号]?)"
 """What stands in brackets and is no unit: a quantity's symbol or a sensor's name, as H or T1."""
+_UNIT_IN_NAME = rf"(?i)[(\[](.+)[)\]]$|[/_ ,]({UNITS})$"
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 _SYMBOLS = {
     "米": "m",
@@ -82,6 +83,10 @@ def unit_key(unit: str) -> str:
 
 def stated_unit(column: str) -> str | None:
     """The unit that ends a column's name, as in `depth (m)`, `depth_m` or `埋深/m`."""
-    found = re.search(rf"(?i)[(\[](.+)[)\]]$|[/_ ,]({UNITS})$", column.translate(TO_ASCII))
+    found = re.search(_UNIT_IN_NAME, column.translate(TO_ASCII))
     unit = (found[1] or found[2]) if found else None
     return None if unit is None or re.fullmatch(_SYMBOL, unit) else unit
+
+
+def without_unit(column: str) -> str:
+    return re.sub(_UNIT_IN_NAME, "", column.translate(TO_ASCII)) if stated_unit(column) else column
