@@ -146,7 +146,10 @@ def test_a_folder_named_like_a_registered_model_does_not_pass_for_its_champion(
     expected, run = predict(rows), trained.latest_run("train")
     shutil.copytree(f"mlruns/runs/{run.id}/artifacts/model", "copies/突出")
     monkeypatch.chdir("copies")
-    assert "models:/突出 for the champion, or ./突出" in refusal(rows, "--model", "突出")
+    shutil.copytree("突出", "突出/1")
+    shutil.copytree("突出", run.id[:6])
+    for both in ("突出", "突出/1", run.id[:6]):
+        assert f"Write ./{both} for the folder" in refusal(rows, "--model", both)
     for model in ("models:/突出", "./突出"):
         assert predict(rows, "--model", model).equals(expected)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
@@ -13,6 +14,7 @@ from minerisk.errors import InputError
 from minerisk.persistence.model_format import Model, holds_model, load_model
 
 logger = logging.getLogger(__name__)
+_MAY_NAME_A_MODEL = re.compile(r"[^./\\][^/\\]*(/[\w-]+)?/?")
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,8 @@ def open_named(
     reference: str | PathLike[str] | None = None, trusted: Iterable[str | type] = ()
 ) -> NamedModel:
     if reference and holds_model(folder := Path(reference).expanduser()):
-        if reference == folder.name:
-            _require_no_namesake(folder.name)
+        if isinstance(reference, str) and _MAY_NAME_A_MODEL.fullmatch(reference):
+            _require_no_namesake(reference)
         return _from_folder(folder, str(folder.absolute()), trusted)
     from minerisk.tracking import Store
 
@@ -56,14 +58,13 @@ def _require_no_namesake(name: str) -> None:
     from minerisk.tracking import Store
 
     try:
-        is_registered = Store.open(create=False).is_registered(name)
+        Store.open(create=False).locate(name)
     except (InputError, OSError, ImportError):
         return  # A folder needs no store, nor the libraries that reach one.
-    if is_registered:
-        raise InputError(
-            f"{name} is both a folder and a registered model. Write models:/{name} for the "
-            f"champion, or ./{name} for the folder."
-        )
+    raise InputError(
+        f"{name} is both a folder and a model in the store. Write ./{name} for the folder, "
+        "and models:/NAME or more of the run's id for the other."
+    )
 
 
 def _from_folder(folder: Path, name: str, trusted: Iterable[str | type]) -> NamedModel:

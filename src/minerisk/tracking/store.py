@@ -227,8 +227,9 @@ class Store:
         """The URI of the one champion. InputError, with the choices, if there is not just one."""
         return catalogue.champion_uri(self._lookups)
 
-    def is_registered(self, name: str) -> bool:
-        return name in self._lookups.aliases()
+    def locate(self, reference: str) -> str:
+        """The URI of the folder of the model that `load_model` would load."""
+        return catalogue.locate(self._lookups, reference)
 
     def pinned(self, reference: str) -> str:
         """A reference that will mean the same model after an alias has moved."""
@@ -237,7 +238,7 @@ class Store:
 
     def model_folder(self, reference: str) -> AbstractContextManager[Path]:
         """The folder of the model that `load_model` would load. A download ends with the block."""
-        return self._fetched(catalogue.locate(self._lookups, reference), "")
+        return self._fetched(self.locate(reference), "")
 
     def load_model(self, reference: str) -> "Model":
         """The model behind `models:/NAME@ALIAS`, `models:/NAME/3`, a name, a run or its URI."""
