@@ -13,9 +13,12 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import StackingClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.impute import KNNImputer
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
@@ -215,3 +218,61 @@ def test_a_part_that_is_a_dataclass_keeps_what_it_learned(own):
     source.write_text(source.read_text().replace("class ", decorated))
     assert main(["train", "model=linear", "imputer=median", *QUICK]) == 0
     assert minerisk.load_model(latest_model()).predict_table(ROWS)["prediction"].notna().all()
+
+
+class Centroids(BaseEstimator):
+    """No mixin says that it is a classifier, and its classes run from the last to the first."""
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)[::-1].astype(float)
+        self.centres_ = np.array([X[y == code].mean(axis=0) for code in self.classes_])
+        return self
+
+    def decision_function(self, X):
+        return -np.square(X[:, None] - self.centres_).sum(axis=2)
+
+    def predict(self, X):
+        return self.classes_[self.decision_function(X).argmax(axis=1)]
+
+
+class OneColumn(LogisticRegression):
+    def decision_function(self, X):
+        return super().decision_function(X).reshape(-1, 1)
+
+    def predict(self, X):
+        return self.classes_[(self.decision_function(X)[:, 0] > 0).astype(int)]
+
+
+@pytest.mark.parametrize("part", [Centroids(), OneColumn()])
+def test_scores_go_to_the_classes_that_the_estimator_means(part):
+    frame = synthetic.classes(80, noise=0.1)
+    fitted = minerisk.HazardClassifier(part, imputer="mean").fit(frame, "y")
+    assert (fitted.predict(frame) == frame["y"]).mean() > 0.8
+
+
+@pytest.mark.parametrize("n_classes", [3, 4])
+def test_scores_for_pairs_of_classes_are_refused_where_they_cannot_be_switched_off(n_classes):
+    X = synthetic.values(60).drop(columns="y")
+    search = GridSearchCV(SVC(), {"decision_function_shape": ["ovo"]}, cv=2)
+    with pytest.raises(InputError, match="GridSearchCV do not go with its classes"):
+        minerisk.HazardClassifier(search, imputer="mean").fit(X, pd.qcut(X["x0"], n_classes, False))
+
+
+class ByPosition(SelectKBest):
+    def get_support(self, indices=True):
+        return np.argsort(self.scores_)
+
+
+@pytest.mark.parametrize(
+    ("part", "cause"),
+    [
+        (
+            {"imputer": make_pipeline(MinMaxScaler(), KNNImputer())},
+            "changes cells that are no gaps",
+        ),
+        ({"features": ByPosition(k=1)}, "a bool for each column"),
+    ],
+)
+def test_a_step_that_breaks_its_contract_is_refused(part, cause):
+    with pytest.raises(InputError, match=cause):
+        minerisk.HazardClassifier("linear", **part).fit(synthetic.classes(60), "y")

@@ -10,7 +10,7 @@ from minerisk.arrays import Floats
 from minerisk.estimators import require_count
 from minerisk.impute.base import Imputer, generator
 from minerisk.impute.mcmc import MCMCImputer
-from minerisk.inference.convert import fill_of
+from minerisk.inference.convert import checked_fill, fill_of
 from minerisk.inference.fills import Completions
 
 
@@ -54,6 +54,7 @@ class GapSampler(Imputer):
         model = MCMCImputer(random_state=self.random_state)
         # The imputer gets a copy, since it may fill the gaps in place.
         self.imputer_ = (model if self.imputer is None else clone(self.imputer)).fit(np.copy(table))
+        checked_fill(self.imputer_, table)
         model = self.imputer_ if isinstance(self.imputer_, MCMCImputer) else model.fit(table)
         self.normal_, self.bounds_ = model.normal_, model.bounds_
         # Opposite pairs centre the draws on the fill. An odd draw out is the fill itself.

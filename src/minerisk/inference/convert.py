@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from minerisk.arrays import Floats
+from minerisk.errors import InputError
 from minerisk.inference.fills import (
     ConstantFill,
     Fill,
@@ -47,6 +49,20 @@ def function_of(estimator: Any, *, classifies: bool) -> Function:
 
 def fill_of(imputer: Any) -> Fill:
     return converted(_name(imputer), imputer) or TiedFill(imputer)
+
+
+def checked_fill(imputer: Any, table: Floats) -> Fill:
+    """The fill of an imputer that has learned from `table`, and leaves its known cells alone."""
+    fill, rows = fill_of(imputer), table[:100]
+    if isinstance(fill, TiedFill):
+        known = ~np.isnan(rows)
+        if not np.allclose(fill(rows)[known], rows[known], rtol=1e-5):
+            raise InputError(
+                f"the imputer {type(imputer).__name__} changes cells that are no gaps, as scaling "
+                "or reordering the columns does. It must only fill gaps. imputer=knn scales for "
+                "its own use."
+            )
+    return fill
 
 
 def converted(name: str, fitted: Any) -> Function | None:

@@ -36,7 +36,8 @@ class TiedScores:
             if not hasattr(self.estimator, "decision_function"):
                 return np.log(self.estimator.predict_proba(X) + LEAST_PROBABILITY, dtype=float)
             scores = np.asarray(self.estimator.decision_function(X), float)
-        return np.column_stack([-scores, scores]) / 2 if scores.ndim == 1 else scores
+        scores = scores.reshape(len(X), -1)
+        return np.hstack([-scores, scores]) / 2 if scores.shape[1] == 1 else scores
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 
 from minerisk.arrays import Floats, Ints
+from minerisk.errors import InputError
 from minerisk.inference.functions import ABSENT
 from minerisk.inference.tied import TiedRegressor, TiedScores
 
@@ -35,34 +36,55 @@ class BatchScorer(Protocol):
 
 
 def fit_estimator(estimator: Any, X: Floats, y: NDArray) -> Ints | None:
-    """Fits it in place. If a class is absent, returns those that it knows as 0, 1, and so on.
-
-    Some libraries refuse class codes that skip a number. One that weighs classes by their codes
-    keeps them.
-    """
-    # An SVC can be set to score each pair of classes, and three pairs would pass for three classes.
-    shapes = (name for name in estimator.get_params() if name.endswith("decision_function_shape"))
-    estimator.set_params(**dict.fromkeys(shapes, "ovr"))
-    classes = None
-    names_classes = isinstance(getattr(estimator, "class_weight", None), Mapping)
-    if is_classifier(estimator) and not names_classes:
-        present, codes = np.unique(y, return_inverse=True)
-        if present[-1] >= len(present):
-            classes, y = present, codes
+    """Fits it in place. If `y` holds class codes, returns the class behind each of its scores."""
     if not type(estimator).__module__.startswith("minerisk."):
         # It may work in place, and other candidates are fitted to the same arrays.
         X, y = np.copy(X), np.copy(y)
-    estimator.fit(X, y)
-    return classes
+    if y.dtype.kind != "i":
+        estimator.fit(X, y)
+        return None
+    # An SVC can be set to score each pair of classes, and three pairs would pass for three classes.
+    shapes = (name for name in estimator.get_params() if name.endswith("decision_function_shape"))
+    estimator.set_params(**dict.fromkeys(shapes, "ovr"))
+    # Some libraries refuse codes that skip a number. One that weighs classes by code keeps them.
+    keeps_codes = isinstance(getattr(estimator, "class_weight", None), Mapping)
+    present, codes = np.unique(y, return_inverse=True)
+    estimator.fit(X, y if keeps_codes else codes)
+    if not hasattr(estimator, "classes_"):
+        return present
+    own = np.asarray(estimator.classes_).astype(np.intp)
+    return own if keeps_codes else present[own]
 
 
 def responses(estimator: Any, X: Floats, n_classes: int, classes: Ints | None = None) -> Floats:
     """A regressor's predictions, or a score for each class code on a logit-like scale."""
-    if not is_classifier(estimator):
+    if not n_classes:
         return TiedRegressor(estimator)(X)[:, 0]
+    classes, own = estimator.classes_ if classes is None else classes, TiedScores(estimator)(X)
+    if own.shape[1] != len(classes):
+        raise _not_by_class(estimator)
     scores = np.full((len(X), n_classes), ABSENT)
-    scores[:, estimator.classes_ if classes is None else classes] = TiedScores(estimator)(X)
+    scores[:, classes] = own
     return scores
+
+
+def require_scores_by_class(estimator: Any, X: Floats) -> None:
+    """A class's score must not be lower in the rows that the estimator itself gives that class."""
+    scores, labels = TiedScores(estimator)(X), np.ravel(estimator.predict(np.copy(X)))
+    ranks = scores.argsort(axis=1).argsort(axis=1)
+    for place, label in enumerate(getattr(estimator, "classes_", range(scores.shape[1]))):
+        own = labels == label
+        # The allowance is for ties, and for a `predict` with thresholds of its own.
+        if 1 < own.sum() < len(own) and ranks[own, place].mean() < ranks[~own, place].mean() - 0.25:
+            raise _not_by_class(estimator)
+
+
+def _not_by_class(estimator: Any) -> InputError:
+    return InputError(
+        f"the scores of {type(estimator).__name__} do not go with its classes. Its "
+        "decision_function, or else predict_proba, must have a column for each of classes_, "
+        "in that order."
+    )
 
 
 @dataclass(frozen=True)

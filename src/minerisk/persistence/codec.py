@@ -167,10 +167,10 @@ def _parts(value: Any) -> list[Any]:
     """An object's constructor arguments (None if it is filled in directly) and its state."""
     if dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value)]
-        if type(value).__name__ not in trusted.RECORDS:
+        if not type(value).__module__.startswith("minerisk."):
             # A user's estimator may be a dataclass whose fields are only its settings.
             names += getattr(value, "__dict__", ())
-        return [None, {name: getattr(value, name) for name in names}]
+        return [None, {name: getattr(value, name) for name in names if hasattr(value, name)}]
     if isinstance(value, tuple):
         return [list(value), None]
     if isinstance(value, dict):

@@ -36,7 +36,8 @@ class FittedMember:
         if self.calibration is None:
             values = outputs[:, 0]
             return values if self.target_logs is None else self.target_logs.inverse(values)
-        if outputs.shape[1] < (n_classes := len(self.calibration.bias)):
+        n_classes = len(self.calibration.bias)
+        if self.classes is not None and self.classes.tolist() != [*range(n_classes)]:
             known, outputs = outputs, np.full((len(features), n_classes), np.exp(ABSENT))
             outputs[:, self.classes] = known
         return self.calibration.of_probabilities(outputs)

@@ -10,8 +10,9 @@ from minerisk.arrays import Floats, Ints
 from minerisk.errors import InputError
 from minerisk.estimators import is_setting_error, seeded
 from minerisk.inference.convert import function_of
-from minerisk.models.batch import Params, fit_estimator
-from minerisk.recipes.blend import Blend, FittedMember
+from minerisk.inference.tied import TiedScores
+from minerisk.models.batch import Params, fit_estimator, require_scores_by_class
+from minerisk.recipes.blend import MODEL_ROWS, Blend, FittedMember
 from minerisk.recipes.fitness import fitness
 from minerisk.recipes.folds import PreparedFolds, Split, on_scale, thin
 from minerisk.recipes.log_scale import LogScale
@@ -138,9 +139,9 @@ def _refit(
             rows = on_scale(inputs, X[kept]), on_scale(target, y[kept])
             estimator = member.estimator
             classes = fit_estimator(estimator, *rows)
-            if scale is not None and classes is None:
-                classes = np.asarray(estimator.classes_)
             function = function_of(estimator, classifies=scale is not None)
+            if isinstance(getattr(function, "scores", None), TiedScores):
+                require_scores_by_class(estimator, rows[0][:MODEL_ROWS])
             curve = getattr(estimator, "loss_curve_", None)
             fitted.append(
                 FittedMember(name, function, float(weight), scale, classes, inputs, target, curve)

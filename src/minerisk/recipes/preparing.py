@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.preprocessing import StandardScaler
 
 from minerisk.arrays import Bools, Floats, Ints
+from minerisk.errors import InputError
 from minerisk.impute import GapSampler
 from minerisk.recipes.preparation import OneHot, Preparation
 
@@ -30,7 +31,10 @@ def prepare(
     completions = GapSampler(imputer, random_state=seed).fit(encoded).completions()
     filled, selector = completions.fill(encoded), clone(selector)
     selector.fit(np.copy(filled), np.copy(y))
-    selected = np.asarray(selector.get_support(), bool)
+    support = np.asarray(selector.get_support())
+    if support.shape != filled.shape[1:] or not np.isin(support, (0, 1)).all():
+        raise InputError(f"{type(selector).__name__}.get_support must give a bool for each column.")
+    selected = support.astype(bool)
     scaler = StandardScaler().fit(filled[:, selected])
     return Preparation(
         window,

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from minerisk.arrays import Bools, Floats
 from minerisk.errors import InputError
-from minerisk.inference.convert import fill_of
+from minerisk.inference.convert import checked_fill
 from minerisk.inference.fills import ConstantFill
 from minerisk.notices import Notice
 from minerisk.prose import quoted
@@ -105,7 +105,7 @@ def relative_model(values: Floats, extreme: Bools, imputer: Any, scorer: TopsisS
     """Fits both to sites × indicators. A site with nothing but gaps takes no part."""
     measured = ~np.isnan(values).all(axis=1)
     imputer.fit(values[measured])
-    fill, guard = fill_of(imputer), None
+    fill, guard = checked_fill(imputer, values[measured]), None
     scorer.fit(fill(values[measured]))
     if extreme.any():
         usual = np.where(extreme, np.nan, values)[measured]
