@@ -61,7 +61,7 @@ def descend(
         coef, residual = state[COEF, start:stop], state[RESIDUAL, start:stop]
         low, high = state[LOW, start:stop], state[HIGH, start:stop]
         rise, fall = state[RISE, start:stop], state[FALL, start:stop]
-        row = scratch[:n]
+        row, n_slots = scratch[:n], min(len(cache) // n, n)
         for t in range(n):
             rise[t], fall[t] = _margins(coef[t], low[t], high[t], epsilon)
             slots[0, t] = slots[1, t] = -1
@@ -81,12 +81,17 @@ def descend(
                     paused = True
                     break
 
+            # In one function, these three steps would make Numba count references to its arrays.
             if slots[0, i] < 0:
-                cursor = _load(points, start, i, i, gamma[m], cache, slots, cursor, row)
+                _kernel_row(points, start + i, points, start, gamma[m], row)
+                cursor = _claim_slot(slots, i, i, cursor, n_slots)
+                _store(row, cache, slots[0, i] * n)
             at_i = slots[0, i] * n
             j = _partner(residual, fall, gain, cache, at_i, mask)
             if slots[0, j] < 0:
-                cursor = _load(points, start, j, i, gamma[m], cache, slots, cursor, row)
+                _kernel_row(points, start + j, points, start, gamma[m], row)
+                cursor = _claim_slot(slots, j, i, cursor, n_slots)
+                _store(row, cache, slots[0, j] * n)
             at_j = slots[0, j] * n
 
             step = (gain - (residual[j] + fall[j])) / _curvature(cache[at_i + j])
@@ -139,13 +144,23 @@ def _kernel_row(
     sources: Floats, source: int, points: Floats, start: int, gamma: float, out: Floats
 ) -> None:
     """Fill `out` with the kernel between one source and the points from `start` on."""
-    for t in range(len(out)):
-        out[t] = 0.0
-    for feature in range(len(points)):
+    # On a small table, starting a loop costs as much as running it. So each takes four features,
+    # and the first also clears `out`.
+    spare = len(points) % 4
+    for f in range(0, len(points) - spare, 4):
+        a, b = sources[f, source], sources[f + 1, source]
+        c, d = sources[f + 2, source], sources[f + 3, source]
+        for t in range(len(out)):
+            at = np.uint64(start + t)
+            total = (out[t] if f else 0.0) + (points[f, at] - a) ** 2
+            total += (points[f + 1, at] - b) ** 2
+            total += (points[f + 2, at] - c) ** 2
+            out[t] = total + (points[f + 3, at] - d) ** 2
+    for feature in range(len(points) - spare, len(points)):
         centre = sources[feature, source]
         for t in range(len(out)):
             offset = points[feature, np.uint64(start + t)] - centre
-            out[t] += offset * offset
+            out[t] = (out[t] if feature else 0.0) + offset * offset
     # The C library's exp takes one value at a time. This is 2^k exp(r), with |r| <= ln(2) / 2.
     for t in range(len(out)):
         x = -gamma * out[t]
@@ -186,32 +201,25 @@ def _partner(
 
 
 @njit(**_INNER)
-def _load(
-    points: Floats,
-    start: int,
-    point: int,
-    pinned: int,
-    gamma: float,
-    cache: Singles,
-    slots: Ints,
-    cursor: int,
-    row: Floats,
-) -> int:
-    """Cache a point's kernel row over the oldest one but `pinned`'s, and return the next slot.
+def _claim_slot(slots: Ints, point: int, pinned: int, cursor: int, n_slots: int) -> int:
+    """Give a point the oldest slot in the cache but `pinned`'s, and return the next one.
 
     `slots[0]` maps points to slots and `slots[1]` maps them back.
     """
-    n = len(row)
-    while (cursor + 1) * n > len(cache) or slots[1, cursor] == pinned:
-        cursor = 0 if (cursor + 1) * n > len(cache) else cursor + 1
+    cursor = cursor if cursor < n_slots else 0
+    if slots[1, cursor] == pinned:
+        cursor = cursor + 1 if cursor + 1 < n_slots else 0
     if slots[1, cursor] >= 0:
         slots[0, slots[1, cursor]] = -1
     slots[0, point], slots[1, cursor] = cursor, point
-    _kernel_row(points, start + point, points, start, gamma, row)
-    for t in range(n):
-        # Subnormal numbers are slow on many processors.
-        cache[np.uint64(cursor * n + t)] = row[t] if row[t] > 1e-30 else 0.0
     return cursor + 1
+
+
+@njit(**_INNER)
+def _store(row: Floats, cache: Singles, at: int) -> None:
+    for t in range(len(row)):
+        # Subnormal numbers are slow on many processors.
+        cache[np.uint64(at + t)] = row[t] if row[t] > 1e-30 else 0.0
 
 
 @njit(**_INNER)
