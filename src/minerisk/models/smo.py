@@ -20,6 +20,7 @@ from minerisk.models.smo_steps import (
     FALL,
     GAP,
     INTERCEPT,
+    LANES,
     PAUSED,
     RESIDUAL,
     RISE,
@@ -49,7 +50,7 @@ class Solver:
         n = int(np.diff(edges).max())
         self._cache = np.empty(min(n * n, max(2 * n, int(cache_mb * 2**20) // 4)), np.float32)
         self._slots = np.empty((2, n), np.intp)
-        self._scratch = np.empty(n)
+        self._scratch = np.empty(n + LANES)
 
     def solve(self, state: Floats, gamma: Floats, epsilon: float) -> Floats:
         """Optimise `state` in place, and return each machine's intercept."""

@@ -22,6 +22,9 @@ LOW, HIGH, COEF, RESIDUAL, RISE, FALL = range(6)
 # The rows of a report, which has a column for each machine.
 INTERCEPT, STEPS, GAP, PAUSED = range(4)
 
+LANES = 8
+"""The doubles in the widest vector register. A scratch row is best longer by this many."""
+
 Singles = NDArray[np.float32]
 
 # Fused multiply-add is the only liberty taken: the solver relies on infinities and on exact bounds.
@@ -61,7 +64,8 @@ def descend(
         coef, residual = state[COEF, start:stop], state[RESIDUAL, start:stop]
         low, high = state[LOW, start:stop], state[HIGH, start:stop]
         rise, fall = state[RISE, start:stop], state[FALL, start:stop]
-        row, n_slots = scratch[:n], min(len(cache) // n, n)
+        row = scratch[: _rounded_up(n, points.shape[1] - start, len(scratch))]
+        n_slots = min(len(cache) // n, n)
         for t in range(n):
             rise[t], fall[t] = _margins(coef[t], low[t], high[t], epsilon)
             slots[0, t] = slots[1, t] = -1
@@ -85,13 +89,13 @@ def descend(
             if slots[0, i] < 0:
                 _kernel_row(points, start + i, points, start, gamma[m], row)
                 cursor = _claim_slot(slots, i, i, cursor, n_slots)
-                _store(row, cache, slots[0, i] * n)
+                _store(row, n, cache, slots[0, i] * n)
             at_i = slots[0, i] * n
             j = _partner(residual, fall, gain, cache, at_i, mask)
             if slots[0, j] < 0:
                 _kernel_row(points, start + j, points, start, gamma[m], row)
                 cursor = _claim_slot(slots, j, i, cursor, n_slots)
-                _store(row, cache, slots[0, j] * n)
+                _store(row, n, cache, slots[0, j] * n)
             at_j = slots[0, j] * n
 
             step = (gain - (residual[j] + fall[j])) / _curvature(cache[at_i + j])
@@ -130,13 +134,19 @@ def add_expansions(
     """
     for block in range(len(blocks)):
         count, place = blocks[block, 3], blocks[block, 4]
-        row = scratch[:count]
+        row = scratch[: _rounded_up(count, points.shape[1] - blocks[block, 2], len(scratch))]
         for source in range(blocks[block, 0], blocks[block, 1]):
             weight = coef[source]
             if weight != 0.0:
                 _kernel_row(sources, source, points, blocks[block, 2], gamma[block], row)
                 for t in range(count):
                     out[np.uint64(place + t)] += weight * row[t]
+
+
+@njit(**_INNER)
+def _rounded_up(count: int, points_left: int, room: int) -> int:
+    """A kernel row's length. A few values too many cost less than a last, partial vector."""
+    return min(-(-count // LANES) * LANES, points_left, room)
 
 
 @njit(**_INNER)
@@ -216,8 +226,8 @@ def _claim_slot(slots: Ints, point: int, pinned: int, cursor: int, n_slots: int)
 
 
 @njit(**_INNER)
-def _store(row: Floats, cache: Singles, at: int) -> None:
-    for t in range(len(row)):
+def _store(row: Floats, n: int, cache: Singles, at: int) -> None:
+    for t in range(n):
         # Subnormal numbers are slow on many processors.
         cache[np.uint64(at + t)] = row[t] if row[t] > 1e-30 else 0.0
 

@@ -14,7 +14,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from minerisk.arrays import Floats, Ints
 from minerisk.models.batch import ABSENT, Fold, Params, PlainScorer
 from minerisk.models.smo import Solver
-from minerisk.models.smo_steps import COEF, HIGH, LOW, RESIDUAL, add_expansions
+from minerisk.models.smo_steps import COEF, HIGH, LANES, LOW, RESIDUAL, add_expansions
 
 _NUMBERS = (float, int, np.floating, np.integer)
 _REMEMBERED = 64
@@ -135,7 +135,7 @@ class _Batch:
         sizes = np.array([len(fold.X_test) for fold in folds])
         first, count = (sizes.cumsum() - sizes)[owner], sizes[owner]
         self._tests = _columns([fold.X_test for fold in folds])
-        self._scratch = np.empty(sizes.max())
+        self._scratch = np.empty(sizes.max() + LANES)
         self._shape = (max(1, math.comb(n_classes, 2)), int(sizes.sum()))
         place = pair * self._shape[1] + first
         self._blocks = np.column_stack([edges[:-1], edges[1:], first, count, place])
