@@ -15,6 +15,7 @@ from minerisk.notices import Notice
 from minerisk.persistence.model_format import Model
 from minerisk.reports.shift import ShiftSheet
 from minerisk.tables import Table, encode, match_columns, select_columns
+from minerisk.tables.cells.text import as_text
 from minerisk.tables.identifiers import is_id_name
 from minerisk.tables.measured_target import target_column
 from minerisk.tables.names import find_column, out_of_the_way
@@ -142,7 +143,10 @@ class Predictions:
         return self.table.cells_in(rows).set_axis(self._names, axis="columns")
 
     def _numbers_and_ids(self, rows: slice) -> pd.DataFrame:
-        ids = self._cells(rows)[self.id_column] if self.id_column else None
+        ids = None
+        if column := self.id_column:
+            cells = list(self.table.raw.values())[self._names.index(column)]
+            ids = as_text(cells[rows]).to_pandas()
         frame = pd.DataFrame({"row": self.table.row_numbers[rows], "row_id": ids})
         return frame.astype({"row_id": "str"})
 
