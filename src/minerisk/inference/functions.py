@@ -89,8 +89,7 @@ class OneVsOne:
     def __call__(self, X: Floats) -> Floats:
         decisions, (first, second) = self.decisions(X), self._sides
         votes = (decisions >= 0) @ first + (decisions < 0) @ second
-        confidence = decisions @ (first - second)
-        return votes + confidence / (3 * (np.abs(confidence) + 1))
+        return with_ties_broken(votes, decisions @ (first - second))
 
     @cached_property
     def _sides(self) -> Floats:
@@ -123,6 +122,11 @@ class Smoothed:
 def softmax(scores: Floats) -> Floats:
     odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def with_ties_broken(votes: Floats, confidence: Floats) -> Floats:
+    """`SVC`'s score for each class. Confidence counts for less than a third of a vote."""
+    return votes + confidence / (3 * (np.abs(confidence) + 1))
 
 
 def with_score(X: Floats, weights: Floats | None) -> Floats:

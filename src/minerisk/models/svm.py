@@ -12,7 +12,8 @@ from sklearn.svm import SVC, SVR
 from sklearn.utils.class_weight import compute_class_weight
 
 from minerisk.arrays import Floats, Ints
-from minerisk.models.batch import ABSENT, Fold, Params, PlainScorer
+from minerisk.inference.functions import ABSENT, with_ties_broken
+from minerisk.models.batch import Fold, Params, PlainScorer
 from minerisk.models.smo import Solver
 from minerisk.models.smo_steps import COEF, HIGH, LANES, LOW, RESIDUAL, add_expansions
 
@@ -215,7 +216,7 @@ class _OneVsOneVoting:
         confidence = decisions @ self._sides
         # Start as if the first class of every pair had won, then move the votes that it lost.
         votes = self._votes_if_first_wins - (decisions < 0) @ self._sides
-        ranked = votes + confidence / (3 * (np.abs(confidence) + 1))
+        ranked = with_ties_broken(votes, confidence)
         return np.where(self._known, np.where(self._binary, confidence / 2, ranked), ABSENT)
 
 
