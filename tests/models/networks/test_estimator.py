@@ -28,8 +28,7 @@ def saddle(rows, seed=0):
     return X, X[:, 0] * X[:, 1]
 
 
-# Two rounds of steps meet the checks' accuracy. The tests below train for the default length.
-@parametrize_with_checks([network(steps=30) for network in REGRESSORS + CLASSIFIERS])
+@parametrize_with_checks([network() for network in REGRESSORS + CLASSIFIERS])
 def test_keeps_the_scikit_learn_contract(estimator, check):
     check(estimator)
 
