@@ -40,12 +40,12 @@ def fit_estimator(estimator: Any, X: Floats, y: NDArray) -> Ints | None:
     if not type(estimator).__module__.startswith("minerisk."):
         # It may work in place, and other candidates are fitted to the same arrays.
         X, y = np.copy(X), np.copy(y)
+        # An SVC can be set to score pairs of classes, and three pairs would pass for three classes.
+        shapes = [key for key in estimator.get_params() if key.endswith("decision_function_shape")]
+        estimator.set_params(**dict.fromkeys(shapes, "ovr"))
     if y.dtype.kind != "i":
         estimator.fit(X, y)
         return None
-    # An SVC can be set to score each pair of classes, and three pairs would pass for three classes.
-    shapes = (name for name in estimator.get_params() if name.endswith("decision_function_shape"))
-    estimator.set_params(**dict.fromkeys(shapes, "ovr"))
     # Some libraries refuse codes that skip a number. One that weighs classes by code keeps them.
     keeps_codes = isinstance(getattr(estimator, "class_weight", None), Mapping)
     present, codes = np.unique(y, return_inverse=True)

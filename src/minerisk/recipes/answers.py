@@ -21,7 +21,7 @@ from minerisk.tables.cells.text import arrow_column, distinct
 from minerisk.tables.flags import flagged_names
 from minerisk.tables.inputs import named_columns
 from minerisk.tables.limits import LimitCheck
-from minerisk.tables.measured_target import read_target, target_column
+from minerisk.tables.measured_target import read_measured, target_column
 from minerisk.tables.result_table import Column, TextColumn, emptied
 from minerisk.tables.series import Series, Timeline
 from minerisk.tables.verdicts import Reasons, verdict_columns, worded
@@ -117,7 +117,7 @@ def _with_measured_target(
     target, limit = schema.target, schema.target_limit
     if limit is None or not (name := target_column(schema, [*map(str, frame.columns.tolist())])):
         return limits, {}
-    readings, unread = read_target(schema, named_columns([name], frame)[name])
+    readings, unread = read_measured(schema, named_columns([name], frame)[name])
     limits = limits.beside(LimitCheck.of([limit], {target: readings}, len(frame)))
     return limits, {Notice("verdict.unreadable_limit", column=target): unread}
 

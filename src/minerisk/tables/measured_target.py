@@ -29,7 +29,7 @@ def target_column(schema: Schema, names: Sequence[str]) -> str | None:
     return None
 
 
-def read_target(schema: Schema, column: pd.Series) -> tuple[Readings, Bools]:
+def read_measured(schema: Schema, column: pd.Series) -> tuple[Readings, Bools]:
     """Its readings, and the filled cells that give no sure value."""
     cells, name = arrow_column(column), str(column.name)
     readings = read_numbers(cells, name=name)

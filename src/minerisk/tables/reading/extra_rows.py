@@ -79,10 +79,9 @@ def _count_statistics(values: Floats, after_blank: Bools, ids: Bools) -> int:
             continue
         varied = np.fmax.reduce(data) > np.fmin.reduce(data)
         above, cells = data[:, varied], foot[:, None, varied]
-        exact = np.array([measure(above, axis=0) for measure in _MEASURES.values()])
-        near = (
-            np.abs(cells - exact) <= np.minimum(np.nanstd(above, axis=0, ddof=1), abs(exact)) / 40
-        )
+        statistics = {kind: measure(above, axis=0) for kind, measure in _MEASURES.items()}
+        exact = np.array(list(statistics.values()))
+        near = np.abs(cells - exact) <= np.minimum(statistics["sd"], np.abs(exact)) / 40
         # A row with a number of its own is a site's, whatever its readings.
         numbered = (ids[varied] & ~np.isnan(cells) & ~near).any(axis=2)
         agreeing = np.where(numbered, 0, near.sum(axis=2))
